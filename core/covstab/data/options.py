@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 MAX_BYTES = 2 * 1024**3
 
-Suspicion = Literal["price_like", "not_prices", "matrix", "codes", "lost_rows"]
+Suspicion = Literal["price_like", "not_prices", "matrix", "codes", "lost_rows", "transposed", "totals"]
 
 
 def _as_text(value: object) -> object:

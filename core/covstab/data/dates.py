@@ -1,0 +1,125 @@
+"""Dates as people write them."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from covstab.arrays import Array
+from covstab.data.cells import are_missing, tidy
+from covstab.data.source import quoted
+from covstab.errors import DataError
+
+DATE_NAME = re.compile(
+    r"(.*[ _.])?(date|dates|datetime|timestamp|datum|fecha|data|time|day|month|year|period|yyyymm(dd)?)",
+    re.IGNORECASE,
+)
+_PUNCTUATION = r"[-/., ]+"
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?")
+_QUARTER = re.compile(r"(\d{4})[- ]?Q([1-4])")
+_OFFSET = r"(?:Z| ?[-+]\d\d:?\d\d)$"
+# With their punctuation turned into spaces.
+_DAYS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y %b %d", "%Y%m%d"]
+_DAYS += [day.replace("%b", month) for day in ("%d %b %Y", "%b %d %Y", "%d %b %y") for month in ("%b", "%B")]
+_TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S %f", " %I:%M %p", " %I:%M:%S %p"]
+_FORMATS = [day + time for day in _DAYS for time in _TIMES]
+_FORMATS += ["%d%b%Y", "%Y %m", "%m %Y", "%YM%m", "%b %Y", "%B %Y", "%Y %b", "%b %y"]
+
+
+def _formats(text: str) -> list[str]:
+    if len(text) > 40 or not re.search(r"\d\d", text) or re.fullmatch(r"[-+]?\d*[.,]?\d*", text):
+        return []
+    formats = []
+    for candidate in _FORMATS:
+        with suppress(ValueError):
+            if datetime.strptime(re.sub(_PUNCTUATION, " ", text), candidate).year in range(1600, 2200):
+                formats.append(candidate)
+    return formats
+
+
+def looks_like_date(text: str) -> bool:
+    return bool(_ISO.fullmatch(text) or _QUARTER.fullmatch(text) or _formats(text))
+
+
+def dates_from_text(
+    cells: pa.Array, order: str | None, place: Callable[[int], str], needed: Callable[[], Array]
+) -> pd.DatetimeIndex | None:
+    """The column's dates, or None if it holds something else. A row that is `needed` must have one."""
+    cells = tidy(cells)
+    probe = cells[:: max(1, len(cells) // 9)][:10]
+    texts = probe.filter(~are_missing(probe)).to_pylist()
+    dated = [text for text in texts if looks_like_date(text)]
+    if 2 * len(dated) <= len(texts):
+        return None
+
+    if _ISO.fullmatch(dated[0]):
+        readings = {"ISO": _iso(cells)}
+    elif _QUARTER.fullmatch(dated[0]):
+        months = cells.to_pandas().str.replace(_QUARTER, lambda m: f"{m[1]} {3 * int(m[2]) - 2}", regex=True)
+        readings = {"quarters": pd.to_datetime(months, format="%Y %m", errors="coerce")}
+    else:
+        spaced = pc.replace_substring_regex(cells, _PUNCTUATION, " ").to_pandas()
+        formats = dict.fromkeys(candidate for text in dated for candidate in _formats(text))
+        ruled_out = {"day_first": "%m %d", "month_first": "%d %m", None: "-"}[order]
+        candidates = [one for one in formats if not one.startswith(ruled_out)] or list(formats)
+        if candidates[0].startswith(ruled_out):
+            raise DataError(f"{quoted(dated[0])} cannot be a date if `date_order` is {order}.")
+        readings = {one: pd.to_datetime(spaced, format=one, errors="coerce") for one in candidates}
+
+    best = max(readings, key=lambda one: readings[one].count())
+    dates = pd.DatetimeIndex(readings[best])
+    if dates.hasnans and len(undated := np.flatnonzero(dates.isna() & needed())):
+        raise DataError(
+            f"In {place(undated[0])}, {quoted(cells[undated[0]].as_py() or '')} is not a date like the "
+            f"others, such as {quoted(dated[0])}. Correct it, or add the column to `exclude`."
+        )
+    for other in readings.values():
+        differs = np.flatnonzero(dates.notna() & (other.to_numpy() != dates.to_numpy()))
+        if other.count() == readings[best].count() and len(differs):
+            raise DataError(
+                f"In {place(differs[0])}, {quoted(cells[differs[0]])} may have the day or the month first. "
+                "Set `date_order` to day_first or month_first."
+            )
+    if "%y" in best and (abs(np.diff(dates.dropna().year)) > 90).any():
+        raise DataError("The years have two digits and span 1968 and 1969. Save them with four digits.")
+    return dates
+
+
+def _iso(cells: pa.Array) -> pd.Series:
+    with suppress(pa.ArrowInvalid):
+        pc.cast(cells[:64], pa.timestamp("us"))
+        return pc.cast(cells, pa.timestamp("us")).to_pandas()
+    text = cells.to_pandas()
+    utc = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+    wall = text.str.replace(_OFFSET, "", regex=True)
+    local = pd.to_datetime(wall, format="ISO8601", errors="coerce", utc=True)
+    # A trading day keeps its local date. UTC serves where clocks going back would repeat an hour.
+    return (local if local.nunique() == utc.nunique() else utc).dt.tz_localize(None)
+
+
+def dates_from_numbers(values: Array, name: str) -> pd.DatetimeIndex | None:
+    """20240131, 202401, 2024, spreadsheet serials and Unix times, in a column that may hold dates."""
+    if not len(values) or not np.isfinite(values).all():
+        return None
+    low, high, steps = values.min(), values.max(), np.diff(values)
+    named = bool(DATE_NAME.fullmatch(name))
+    surely = bool(re.search("date|datum|stamp", name, re.IGNORECASE))
+    if not surely and not ((steps > 0).all() or (steps < 0).all()):
+        return None
+
+    if (values == values.round()).all():
+        for layout, scale in (("%Y%m%d", 1e4), ("%Y%m", 1e2), ("%Y", 1)):
+            if (named or not name or scale == 1e4) and low >= 1700 * scale and high < 2200 * scale:
+                dates = pd.to_datetime(values.astype(np.int64).astype(str), format=layout, errors="coerce")
+                return None if dates.hasnans else dates
+    if surely and low >= 3000 and high < 80_000:
+        return pd.to_datetime(values, unit="D", origin="1899-12-30").round("s")
+    for unit, scale in (("s", 1), ("ms", 1e3)):
+        if named and low >= 1e8 * scale and high < 5e9 * scale:
+            return pd.to_datetime(values, unit=unit)
+    return None

@@ -1,0 +1,237 @@
+"""From a file's columns to a numeric frame: which are variables, and which dates or row names."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from covstab.arrays import Array, Mask
+from covstab.data import cells
+from covstab.data.dates import DATE_NAME, dates_from_numbers, dates_from_text
+from covstab.data.options import ReadOptions
+from covstab.data.source import Notes, Source, quoted
+from covstab.data.summary import listing
+from covstab.errors import DataError
+
+_ID_NAME = re.compile(
+    r"|#|id|index|row(names?)?|nr|no\.?|obs|sample|subject|patient|participant|ticker|unnamed: 0|\.\.\.1"
+    r"|gene|probe|id_ref|entrez.*|.*[ _.]id|(gene|sample|subject|patient)id",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """A source's columns, read as numbers as far as they go."""
+
+    source: Source
+    values: Array  # One row for each of the file's columns.
+    text: list[int]  # The columns of words.
+    mixed: dict[int, int]  # The columns of numbers with a word, and its row.
+
+    def in_use(self) -> Mask:
+        return ~np.isnan(self.values).all(axis=0)
+
+    def strings(self, number: int) -> pa.Array:
+        return self.source.column(number).cast(pa.large_string())
+
+
+def to_frame(source: Source, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+    """The chosen variables as columns, in the file's order of rows."""
+    if not len(source.lines):
+        raise DataError("The table has column names but no rows of numbers.")
+    columns = _read_columns(source, options)
+    names = source.names if any(source.names) else [f"v{j + 1}" for j in range(len(source.names))]
+    # Transposed, `columns` names rows of the file, and `exclude` rows or columns.
+    excluded = set(_find(options.exclude, names, "exclude", strict=not options.transpose))
+    chosen = [] if options.transpose else _find(options.columns, names, "columns")
+    label, index = _find_index(columns, names, excluded | set(chosen), options)
+    if label is not None:
+        kind = "dates" if isinstance(index, pd.DatetimeIndex) else "row names"
+        notes.understood["index"] = f"{kind} in column {label + 1} {quoted(source.names[label])}"
+
+    kept = [j for j in chosen or range(len(names)) if j != label and j not in excluded]
+    kept = _numeric_only(columns, kept, names, bool(chosen), notes)
+    if unnamed := [f"v{j + 1}" for j in kept if not names[j]]:
+        message = f"Columns without a name are called {listing(unnamed)}. Check that the header lines up."
+        notes.warn("unnamed", message, unnamed)
+    heads = [names[j] or f"v{j + 1}" for j in kept]
+
+    contiguous = kept == list(range(kept[0], kept[-1] + 1))
+    values = columns.values[kept[0] : kept[-1] + 1] if contiguous else columns.values[kept]
+    if options.transpose:
+        labels = columns.strings(label).to_pylist() if label is not None else [None] * len(source.lines)
+        return _transposed(values, heads, labels, options, names, notes)
+    frame = pd.DataFrame(values.T, index=index, columns=_unique(heads, notes), copy=False)
+    return frame[frame.index.notna()] if isinstance(index, pd.DatetimeIndex) and index.hasnans else frame
+
+
+def _read_columns(source: Source, options: ReadOptions) -> _Columns:
+    values, text, mixed = np.empty((len(source.names), len(source.lines))), [], {}
+    for number in range(len(source.names)):
+        column = source.column(number)
+        kind = column.type
+        if kind != pa.large_string():
+            if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+                values[number] = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+                continue
+            column = column.cast(pa.large_string())
+        if len(column) > 10_000 and _is_text(column[:: len(column) // 200], source, options):
+            values[number], words = np.nan, None
+        else:
+            values[number], words = cells.to_numbers(column, source.decimal, options.missing)
+        if words is None or (len(words) and _is_text(column, source, options)):
+            values[number] = np.nan
+            text.append(number)
+        elif len(words):
+            mixed[number] = int(words[0])
+
+    for mark in options.missing:
+        with suppress(ValueError):
+            values[values == float(mark.replace(",", "."))] = np.nan
+    return _Columns(source, values, text, mixed)
+
+
+def _is_text(column: pa.Array, source: Source, options: ReadOptions) -> bool:
+    """Most of its distinct values are words. A measurement that is mostly 'n.d.' is not text."""
+    distinct = pc.unique(column)
+    distinct = distinct.filter(~cells.are_missing(distinct, options.missing))
+    return bool(2 * cells.are_numbers(distinct).sum() < len(distinct))
+
+
+def _find(wanted: Sequence[str], names: Sequence[str], option: str, strict: bool = True) -> list[int]:
+    """The places of names that an option gives, in another letter case if need be."""
+    exact: dict[str, list[int]] = {}
+    folded: dict[str, list[int]] = {}
+    for number, name in enumerate(names if wanted else ()):
+        exact.setdefault(name, []).append(number)
+        folded.setdefault(name.casefold(), []).append(number)
+    places = []
+    for name in wanted:
+        found = exact.get(name.strip()) or folded.get(name.strip().casefold(), [])
+        if not found and strict:
+            near = get_close_matches(name, names) or [other for other in names if other]
+            raise DataError(
+                f"`{option}` names {quoted(name)}, which is not a column. There are: {listing(near)}."
+            )
+        places += found
+    return list(dict.fromkeys(places))
+
+
+def _find_index(
+    columns: _Columns, names: list[str], taken: set[int], options: ReadOptions
+) -> tuple[int | None, pd.Index | None]:
+    """The column of dates or, failing that, of row names."""
+    source = columns.source
+    if options.index is not None:
+        candidates = _find([options.index], names, "index")[:1]
+    else:
+        dated = [number for number, name in enumerate(source.names) if DATE_NAME.fullmatch(name)]
+        candidates = [j for j in dict.fromkeys([*dated[:9], 0, *columns.text[:9]]) if j not in taken]
+
+    for number in [] if options.transpose else candidates:
+        if number in columns.text:
+            dates = dates_from_text(columns.strings(number), options.date_order, source.place, columns.in_use)
+        else:
+            dates = dates_from_numbers(columns.values[number], names[number])
+        if dates is not None:
+            return number, dates.rename(source.names[number] or None)
+
+    for number in sorted(candidates):
+        if options.index is not None or _holds_row_names(columns, number, names[number], options.transpose):
+            labels = pc.utf8_trim_whitespace(columns.strings(number)).to_pandas()
+            return number, pd.Index(labels, name=source.names[number] or None)
+    return None, None
+
+
+def _holds_row_names(columns: _Columns, number: int, name: str, transposed: bool) -> bool:
+    if number in columns.text:
+        return number == 0 or transposed or len(pc.unique(columns.strings(number))) == columns.values.shape[1]
+    if number != 0 or len(columns.values) == 1:
+        return False
+    values = columns.values[0]
+    if not name or (number in columns.mixed and _ID_NAME.fullmatch(name)):
+        return True
+    if not (values == values.round()).all():
+        return False
+    counts = len(values) >= 8 and values[0] in (0, 1) and (np.diff(values) == 1).all()
+    return bool(counts or _ID_NAME.fullmatch(name))
+
+
+def _numeric_only(
+    columns: _Columns, kept: list[int], names: list[str], chosen: bool, notes: Notes
+) -> list[int]:
+    text = set(columns.text)
+    for number in kept:
+        if chosen and number in text:
+            raise DataError(f"`columns` names {quoted(names[number])}, which holds text and not numbers.")
+        if number in columns.mixed:
+            row = columns.mixed[number]
+            cell = columns.strings(number)[row : row + 1]
+            fix = (
+                "Set `decimal` to point or comma, and use one of them throughout."
+                if cells.are_numbers(cell)[0]
+                else "Correct it, add it to `missing` if it marks a gap, or add the column to `exclude`."
+            )
+            raise DataError(
+                f"In {columns.source.place(row)}, column {quoted(names[number] or number + 1)}, "
+                f"{quoted(cell[0])} cannot be read as a number. {fix}"
+            )
+    if words := [names[number] or f"v{number + 1}" for number in kept if number in text]:
+        notes.warn("text", f"Columns of text were left out: {listing(words)}.", words)
+    # A separator at the end of each line makes a column with neither a name nor values.
+    named = columns.source.names
+    kept = [j for j in kept if j not in text and (named[j] or not np.isnan(columns.values[j]).all())]
+    if not kept:
+        raise DataError("No column of numbers is left. Check `columns`, `exclude` and `separator`.")
+    return kept
+
+
+def _transposed(
+    values: Array,
+    heads: list[str],
+    labels: list[str | None],
+    options: ReadOptions,
+    file_names: list[str],
+    notes: Notes,
+) -> pd.DataFrame:
+    names = [(label or "").strip() or f"v{number}" for number, label in enumerate(labels, 1)]
+    _find(options.exclude, names + file_names, "exclude")
+    excluded = set(_find(options.exclude, names, "exclude", strict=False))
+    kept = [j for j in _find(options.columns, names, "columns") or range(len(names)) if j not in excluded]
+    if not kept:
+        raise DataError("No variable is left. Check `columns` and `exclude`.")
+
+    header = pa.array(heads, pa.large_string())
+    dates = dates_from_text(
+        header, options.date_order, lambda _: "the header", lambda: np.ones(len(heads), bool)
+    )
+    if dates is None and cells.are_numbers(header).all():
+        dates = dates_from_numbers(cells.to_numbers(header, "point", ())[0], "period")
+    return pd.DataFrame(
+        values if kept == list(range(len(names))) else values[:, kept],
+        index=heads if dates is None else dates,
+        columns=_unique([names[number] for number in kept], notes),
+        copy=False,
+    )
+
+
+def _unique(names: list[str], notes: Notes) -> list[str]:
+    taken, seen, result = set(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        unique = name
+        if seen[name] > 1:
+            while (unique := f"{name} ({seen[name]})") in taken:
+                seen[name] += 1
+        result.append(unique)
+    if repeated := [name for name, count in seen.items() if count > 1]:
+        notes.warn("repeated_name", f"Names that repeat were numbered: {listing(repeated)}.", repeated)
+    return result
