@@ -9,8 +9,8 @@ import pandas as pd
 from covstab.arrays import Array, Mask
 from covstab.data.dates import looks_like_date
 from covstab.data.options import ReadOptions
+from covstab.data.raw import Notes
 from covstab.data.series import show_date
-from covstab.data.source import Notes
 from covstab.data.summary import listing
 
 _CODES = (-99.99, -999.99, -99.9, -999.9, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999)

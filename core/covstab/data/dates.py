@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from covstab.arrays import Array
 from covstab.data.cells import are_missing, tidy
-from covstab.data.source import quoted
+from covstab.data.raw import quoted
 from covstab.errors import DataError
 
 DATE_NAME = re.compile(

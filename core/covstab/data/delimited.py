@@ -13,7 +13,7 @@ import pyarrow.csv
 from covstab.data.cells import are_numbers
 from covstab.data.grid import Grid
 from covstab.data.options import ReadOptions
-from covstab.data.source import Notes, check_size, check_width
+from covstab.data.raw import Notes, check_size, check_width
 from covstab.errors import DataError
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}

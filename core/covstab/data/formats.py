@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from covstab.data.delimited import read_delimited
 from covstab.data.layout import find_table
 from covstab.data.options import ReadOptions
-from covstab.data.source import Notes, Source, check_size, check_width
+from covstab.data.raw import Notes, RawTable, check_size, check_width
 from covstab.data.workbook import read_workbook
 from covstab.errors import DataError
 
@@ -30,7 +30,7 @@ _UNSUPPORTED = {
 }
 
 
-def open_source(path: str | PathLike[str], options: ReadOptions, max_bytes: int, notes: Notes) -> Source:
+def open_table(path: str | PathLike[str], options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable:
     try:
         check_size(Path(path).stat().st_size, max_bytes)
         with Path(path).open("rb") as file:
@@ -67,7 +67,7 @@ def _read_within(file: IO[bytes], max_bytes: int) -> bytes:
     return content.getvalue()
 
 
-def _read_npy(raw: bytes, max_bytes: int) -> Source:
+def _read_npy(raw: bytes, max_bytes: int) -> RawTable:
     file, npy = BytesIO(raw), np.lib.format
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = read_header(file)
@@ -82,13 +82,13 @@ def _read_npy(raw: bytes, max_bytes: int) -> Source:
     array = np.load(BytesIO(raw), allow_pickle=False)
     lines = np.arange(1, len(array) + 1)
     if fields := dtype.names:
-        return Source(list(fields), lambda number: pa.array(array[fields[number]]), lines)
+        return RawTable(list(fields), lambda number: pa.array(array[fields[number]]), lines)
     matrix = array.reshape(len(array), -1)
     check_width(matrix.shape[1])
-    return Source([""] * matrix.shape[1], lambda number: pa.array(matrix[:, number].astype(float)), lines)
+    return RawTable([""] * matrix.shape[1], lambda number: pa.array(matrix[:, number].astype(float)), lines)
 
 
-def _read_parquet(raw: bytes, max_bytes: int) -> Source:
+def _read_parquet(raw: bytes, max_bytes: int) -> RawTable:
     import pyarrow.parquet as pq
 
     first = pq.ParquetFile(pa.BufferReader(raw))
@@ -114,4 +114,4 @@ def _read_parquet(raw: bytes, max_bytes: int) -> Source:
     order = sorted(range(len(schema)), key=lambda number: schema.field(number).name not in index)
     names = ["" if name.startswith("__index_level_") else name for name in table.select(order).column_names]
     lines = np.arange(1, table.num_rows + 1)
-    return Source(names, lambda number: table.column(order[number]).combine_chunks(), lines)
+    return RawTable(names, lambda number: table.column(order[number]).combine_chunks(), lines)

@@ -13,7 +13,7 @@ from covstab.data.dates import looks_like_date
 from covstab.data.grid import Grid
 from covstab.data.header import Line, is_numbered_header, worded_header
 from covstab.data.options import ReadOptions
-from covstab.data.source import Notes, Source, check_size, quoted
+from covstab.data.raw import Notes, RawTable, check_size, quoted
 from covstab.data.summary import listing
 from covstab.errors import DataError
 
@@ -33,7 +33,7 @@ class _Head:
     start: int  # The first row that may be data.
 
 
-def find_table(grid: Grid, options: ReadOptions, max_bytes: int, notes: Notes) -> Source:
+def find_table(grid: Grid, options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable:
     numeric = grid.any(np.arange(len(grid)), cells.are_numbers)
     filled = numeric.copy()
     filled[~numeric] = grid.any(np.flatnonzero(~numeric), cells.are_filled)
@@ -62,7 +62,7 @@ def find_table(grid: Grid, options: ReadOptions, max_bytes: int, notes: Notes) -
     decimal = options.decimal or cells.decimal_mark(_sample(grid, rows, len(names)), grid.separator)
     if decimal == "comma":
         notes.understood["decimal"] = decimal
-    return Source(names, grid.columns(rows), rows + 1, decimal, unit)
+    return RawTable(names, grid.columns(rows), rows + 1, decimal, unit)
 
 
 def _lines_above(grid: Grid, row: int, first: int) -> list[Line]:

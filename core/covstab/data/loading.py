@@ -10,11 +10,11 @@ from pydantic import ValidationError
 
 from covstab.arrays import Array
 from covstab.data import checks
-from covstab.data.formats import open_source
+from covstab.data.formats import open_table
 from covstab.data.gaps import complete_rows
 from covstab.data.options import MAX_BYTES, ReadOptions, Suspicion
+from covstab.data.raw import Notes, quoted
 from covstab.data.series import in_time_order, show_date, transformed
-from covstab.data.source import Notes, quoted
 from covstab.data.summary import Finding, Summary, listing
 from covstab.data.table import to_frame
 from covstab.errors import DataError, InputError
@@ -102,7 +102,7 @@ def load_matrix(
 def _read(path: Path, options: ReadOptions, max_bytes: int, notes: Notes) -> pd.DataFrame:
     try:
         return in_time_order(
-            to_frame(open_source(path, options, max_bytes, notes), options, notes), options, notes
+            to_frame(open_table(path, options, max_bytes, notes), options, notes), options, notes
         )
     except (DataError, MemoryError):
         raise

@@ -5,7 +5,7 @@ import pandas as pd
 
 from covstab.arrays import Mask
 from covstab.data.options import ReadOptions
-from covstab.data.source import Notes, quoted
+from covstab.data.raw import Notes, quoted
 from covstab.data.summary import listing
 from covstab.errors import DataError
 

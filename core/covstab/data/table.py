@@ -16,7 +16,7 @@ from covstab.arrays import Array, Mask
 from covstab.data import cells
 from covstab.data.dates import DATE_NAME, dates_from_numbers, dates_from_text
 from covstab.data.options import ReadOptions
-from covstab.data.source import Notes, Source, quoted
+from covstab.data.raw import Notes, RawTable, quoted
 from covstab.data.summary import listing
 from covstab.errors import DataError
 
@@ -29,9 +29,9 @@ _ID_NAME = re.compile(
 
 @dataclass(frozen=True)
 class _Columns:
-    """A source's columns, read as numbers as far as they go."""
+    """A table's columns, read as numbers as far as they go."""
 
-    source: Source
+    raw: RawTable
     values: Array  # One row for each of the file's columns.
     text: list[int]  # The columns of words.
     mixed: dict[int, int]  # The columns of numbers with a word, and its row.
@@ -40,22 +40,22 @@ class _Columns:
         return ~np.isnan(self.values).all(axis=0)
 
     def strings(self, number: int) -> pa.Array:
-        return self.source.column(number).cast(pa.large_string())
+        return self.raw.column(number).cast(pa.large_string())
 
 
-def to_frame(source: Source, options: ReadOptions, notes: Notes) -> pd.DataFrame:
+def to_frame(raw: RawTable, options: ReadOptions, notes: Notes) -> pd.DataFrame:
     """The chosen variables as columns, in the file's order of rows."""
-    if not len(source.lines):
+    if not len(raw.lines):
         raise DataError("The table has column names but no rows of numbers.")
-    columns = _read_columns(source, options)
-    names = source.names if any(source.names) else [f"v{j + 1}" for j in range(len(source.names))]
+    columns = _read_columns(raw, options)
+    names = raw.names if any(raw.names) else [f"v{j + 1}" for j in range(len(raw.names))]
     # Transposed, `columns` names rows of the file, and `exclude` rows or columns.
     excluded = set(_find(options.exclude, names, "exclude", strict=not options.transpose))
     chosen = [] if options.transpose else _find(options.columns, names, "columns")
     label, index = _find_index(columns, names, excluded | set(chosen), options)
     if label is not None:
         kind = "dates" if isinstance(index, pd.DatetimeIndex) else "row names"
-        notes.understood["index"] = f"{kind} in column {label + 1} {quoted(source.names[label])}"
+        notes.understood["index"] = f"{kind} in column {label + 1} {quoted(raw.names[label])}"
 
     kept = [j for j in chosen or range(len(names)) if j != label and j not in excluded]
     kept = _numeric_only(columns, kept, names, bool(chosen), notes)
@@ -67,27 +67,27 @@ def to_frame(source: Source, options: ReadOptions, notes: Notes) -> pd.DataFrame
     contiguous = kept == list(range(kept[0], kept[-1] + 1))
     values = columns.values[kept[0] : kept[-1] + 1] if contiguous else columns.values[kept]
     if options.transpose:
-        labels = columns.strings(label).to_pylist() if label is not None else [None] * len(source.lines)
+        labels = columns.strings(label).to_pylist() if label is not None else [None] * len(raw.lines)
         return _transposed(values, heads, labels, options, names, notes)
     frame = pd.DataFrame(values.T, index=index, columns=_unique(heads, notes), copy=False)
     return frame[frame.index.notna()] if isinstance(index, pd.DatetimeIndex) and index.hasnans else frame
 
 
-def _read_columns(source: Source, options: ReadOptions) -> _Columns:
-    values, text, mixed = np.empty((len(source.names), len(source.lines))), [], {}
-    for number in range(len(source.names)):
-        column = source.column(number)
+def _read_columns(raw: RawTable, options: ReadOptions) -> _Columns:
+    values, text, mixed = np.empty((len(raw.names), len(raw.lines))), [], {}
+    for number in range(len(raw.names)):
+        column = raw.column(number)
         kind = column.type
         if kind != pa.large_string():
             if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
                 values[number] = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
                 continue
             column = column.cast(pa.large_string())
-        if len(column) > 10_000 and _is_text(column[:: len(column) // 200], source, options):
+        if len(column) > 10_000 and _is_text(column[:: len(column) // 200], raw, options):
             values[number], words = np.nan, None
         else:
-            values[number], words = cells.to_numbers(column, source.decimal, options.missing)
-        if words is None or (len(words) and _is_text(column, source, options)):
+            values[number], words = cells.to_numbers(column, raw.decimal, options.missing)
+        if words is None or (len(words) and _is_text(column, raw, options)):
             values[number] = np.nan
             text.append(number)
         elif len(words):
@@ -96,10 +96,10 @@ def _read_columns(source: Source, options: ReadOptions) -> _Columns:
     for mark in options.missing:
         with suppress(ValueError):
             values[values == float(mark.replace(",", "."))] = np.nan
-    return _Columns(source, values, text, mixed)
+    return _Columns(raw, values, text, mixed)
 
 
-def _is_text(column: pa.Array, source: Source, options: ReadOptions) -> bool:
+def _is_text(column: pa.Array, raw: RawTable, options: ReadOptions) -> bool:
     """Most of its distinct values are words. A measurement that is mostly 'n.d.' is not text."""
     distinct = pc.unique(column)
     distinct = distinct.filter(~cells.are_missing(distinct, options.missing))
@@ -129,25 +129,25 @@ def _find_index(
     columns: _Columns, names: list[str], taken: set[int], options: ReadOptions
 ) -> tuple[int | None, pd.Index | None]:
     """The column of dates or, failing that, of row names."""
-    source = columns.source
+    raw = columns.raw
     if options.index is not None:
         candidates = _find([options.index], names, "index")[:1]
     else:
-        dated = [number for number, name in enumerate(source.names) if DATE_NAME.fullmatch(name)]
+        dated = [number for number, name in enumerate(raw.names) if DATE_NAME.fullmatch(name)]
         candidates = [j for j in dict.fromkeys([*dated[:9], 0, *columns.text[:9]]) if j not in taken]
 
     for number in [] if options.transpose else candidates:
         if number in columns.text:
-            dates = dates_from_text(columns.strings(number), options.date_order, source.place, columns.in_use)
+            dates = dates_from_text(columns.strings(number), options.date_order, raw.place, columns.in_use)
         else:
             dates = dates_from_numbers(columns.values[number], names[number])
         if dates is not None:
-            return number, dates.rename(source.names[number] or None)
+            return number, dates.rename(raw.names[number] or None)
 
     for number in sorted(candidates):
         if options.index is not None or _holds_row_names(columns, number, names[number], options.transpose):
             labels = pc.utf8_trim_whitespace(columns.strings(number)).to_pandas()
-            return number, pd.Index(labels, name=source.names[number] or None)
+            return number, pd.Index(labels, name=raw.names[number] or None)
     return None, None
 
 
@@ -181,13 +181,13 @@ def _numeric_only(
                 else "Correct it, add it to `missing` if it marks a gap, or add the column to `exclude`."
             )
             raise DataError(
-                f"In {columns.source.place(row)}, column {quoted(names[number] or number + 1)}, "
+                f"In {columns.raw.place(row)}, column {quoted(names[number] or number + 1)}, "
                 f"{quoted(cell[0])} cannot be read as a number. {fix}"
             )
     if words := [names[number] or f"v{number + 1}" for number in kept if number in text]:
         notes.warn("text", f"Columns of text were left out: {listing(words)}.", words)
     # A separator at the end of each line makes a column with neither a name nor values.
-    named = columns.source.names
+    named = columns.raw.names
     kept = [j for j in kept if j not in text and (named[j] or not np.isnan(columns.values[j]).all())]
     if not kept:
         raise DataError("No column of numbers is left. Check `columns`, `exclude` and `separator`.")

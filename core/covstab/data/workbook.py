@@ -9,7 +9,7 @@ from typing import Any
 
 from covstab.data.cells import are_numbers
 from covstab.data.grid import Grid
-from covstab.data.source import Notes, check_size, quoted
+from covstab.data.raw import Notes, check_size, quoted
 from covstab.data.summary import listing
 from covstab.errors import DataError
 

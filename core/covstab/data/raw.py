@@ -1,0 +1,56 @@
+"""What every format is reduced to, and the limits that hold for all of them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from covstab.arrays import Indices
+from covstab.data.summary import Finding
+from covstab.errors import DataError
+
+MAX_COLUMNS = 200_000
+
+
+@dataclass(frozen=True)
+class RawTable:
+    """A table's columns before they are interpreted: text from CSV and xlsx, typed from Parquet and npy."""
+
+    names: list[str]  # Empty where the file gives none.
+    column: Callable[[int], pa.Array]
+    lines: Indices  # Each row's place in the file, from 1.
+    decimal: str | None = "point"  # None: nothing in the file tells.
+    unit: str = "row"
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]}"
+
+
+@dataclass
+class Notes:
+    """What is learned on the way, for the summary."""
+
+    format: str = ""
+    understood: dict[str, str] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+    def warn(self, kind: str, message: str, columns: Sequence[str] = ()) -> None:
+        self.findings.append(Finding(kind=kind, severity="warning", columns=tuple(columns), message=message))
+
+    def error(self, kind: str, message: str, columns: Sequence[str] = ()) -> None:
+        self.findings.append(Finding(kind=kind, severity="error", columns=tuple(columns), message=message))
+
+
+def check_size(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise DataError(f"The file holds more than the limit of {max_bytes:,} bytes once it is unpacked.")
+
+
+def check_width(width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise DataError(f"The file has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+
+
+def quoted(text: object) -> str:
+    """A cell or a name as a message shows it: short, and with control characters escaped."""
+    return repr(str(text)[:60])
