@@ -77,16 +77,23 @@ def decimal_mark(sample: pa.Array, separator: str | None) -> str | None:
     return None
 
 
+def plain_numbers(cells: pa.Array, decimal: str | None) -> Array | None:
+    """A column's values if it has only unadorned numbers and gaps, which a cast reads far faster."""
+    if decimal == "comma":
+        if mask(pc.match_substring(cells, ".")).any():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    with suppress(pa.ArrowInvalid):
+        _floats(cells[:64])  # A cast is slow to fail, so it is tried on a few cells first.
+        return _floats(cells)
+    with suppress(pa.ArrowInvalid):
+        _floats(_without_gaps(cells[:64]))
+        return _floats(_without_gaps(cells))
+    return None
+
+
 def to_numbers(cells: pa.Array, decimal: str | None, marks: Sequence[str]) -> tuple[Array, Indices]:
     """A column's values, with NaN for gaps, and the rows whose cell is neither a number nor a gap."""
-    if decimal != "comma" or b"." not in _characters(cells):
-        plain = pc.replace_substring(cells, ",", ".") if decimal == "comma" else cells
-        # Nearly every column is plain numbers and gaps, and a cast is ten times as fast as a pattern.
-        for clean in (lambda same: same, _without_gaps):
-            with suppress(pa.ArrowInvalid):
-                pc.cast(clean(plain[:64]), pa.float64())  # A cast is slow to fail, so try a few first.
-                return _floats(clean(plain)), np.empty(0, np.intp)
-
     cells = tidy(cells)
     valid = mask(pc.match_substring_regex(cells, rf"^(?:{_PATTERNS[decimal]}|[-+]?(?i:inf|infinity))$"))
     numbers = cells.filter(valid)
@@ -96,10 +103,6 @@ def to_numbers(cells: pa.Array, decimal: str | None, marks: Sequence[str]) -> tu
     values = np.full(len(cells), np.nan)
     values[valid] = _floats(plain) / np.where(mask(pc.match_substring(numbers, "%")), 100, 1)
     return values, np.flatnonzero(~valid)[~are_missing(cells.filter(~valid), marks)]
-
-
-def _characters(cells: pa.Array) -> bytes:
-    return pa.concat_arrays([cells]).buffers()[2].to_pybytes()
 
 
 def _without_gaps(cells: pa.Array) -> pa.Array:

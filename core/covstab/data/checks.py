@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,6 @@ from covstab.data.summary import listing
 _CODES = (-99.99, -999.99, -99.9, -999.9, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999)
 _SPLITS = np.log([2, 3, 4, 5, 7, 8, 10, 20])
 _GENES = re.compile(r"(gene|probe|transcript|ensembl|entrez|hugo).*|symbol|id_ref", re.IGNORECASE)
-_WINDOW = 1000  # Rows that suffice to tell a random walk from noise.
 
 
 def check_as_read(frame: pd.DataFrame, options: ReadOptions, notes: Notes) -> None:
@@ -39,7 +39,7 @@ def check_as_read(frame: pd.DataFrame, options: ReadOptions, notes: Notes) -> No
     if len(values) > 2 and isinstance(frame.index, pd.RangeIndex) and _ends_in_total(values):
         notes.error("totals", "The last row is the sum of the others. Remove it, or label it Total.")
 
-    recent = values[-_WINDOW:]
+    recent = _recent(values)
     if options.values == "prices":
         _check_prices(recent, names, notes)
     elif (walks := _walk_like(recent) & (low > 0)).any():
@@ -49,6 +49,11 @@ def check_as_read(frame: pd.DataFrame, options: ReadOptions, notes: Notes) -> No
             notes.error("price_like", f"{message} Set `values` to prices to use returns.", found)
         else:
             notes.warn("price_like", message, found)
+
+
+def _recent(values: Array) -> Array:
+    """Enough rows to tell a random walk from noise. Many columns need fewer."""
+    return values[-int(np.clip(2**19 // values.shape[1], 100, 1000)) :]
 
 
 def is_symmetric(values: Array) -> bool:
@@ -162,9 +167,8 @@ def check_rows(rows: Array, names: pd.Index, index: pd.Index, options: ReadOptio
     warn("constant", ~varies, "These columns are constant, and have no precision: {}. Add them to `exclude`.")
     if len(rows) > 2:
         _check_duplicates(sketch[:, varies] / np.sqrt(square[varies]), names[varies], notes)
-    several = np.array([len(np.unique(rows[:_WINDOW, j])) > 2 for j in np.flatnonzero(2 * zeros > len(rows))])
-    sparse = 2 * zeros > len(rows)
-    sparse[sparse] = several  # A column of zeros and ones is an indicator.
+    sparse = varies & (2 * zeros > len(rows))
+    sparse[sparse] = ~np.isin(rows[:, sparse], (0, 1)).all(axis=0)  # Indicators are often zero.
     warn(
         "mostly_zeros",
         sparse,
@@ -172,7 +176,7 @@ def check_rows(rows: Array, names: pd.Index, index: pd.Index, options: ReadOptio
         "understated, and robust estimates of it may be zero.",
     )
     if options.values == "prices":
-        _check_splits(rows if options.transform == "log" else np.log1p(rows), names, index, notes)
+        _check_splits(rows, options.transform == "log", names, index, notes)
     elif len(rows) >= 20:
         skewness = np.sqrt(len(rows)) * cube / square**1.5
         loggable = options.transform == "none" and rows.min() >= 0
@@ -184,7 +188,9 @@ def check_rows(rows: Array, names: pd.Index, index: pd.Index, options: ReadOptio
 def _blocks(rows: Array) -> Iterator[Array]:
     """Slices that fit in the cache."""
     step = max(8, 2**16 // rows.shape[1])
-    return (rows[start : start + step] for start in range(0, len(rows), step))
+    # NumPy sums down a few long columns much faster if each is contiguous.
+    order: Literal["C", "F"] = "F" if rows.shape[1] < 32 else "C"
+    return (np.asarray(rows[start : start + step], order=order) for start in range(0, len(rows), step))
 
 
 def _check_duplicates(sketch: Array, names: pd.Index, notes: Notes) -> None:
@@ -202,11 +208,11 @@ def _check_duplicates(sketch: Array, names: pd.Index, notes: Notes) -> None:
         notes.warn("duplicate", message, list(names[np.concatenate(groups)]))
 
 
-def _check_splits(log_returns: Array, names: pd.Index, index: pd.Index, notes: Notes) -> None:
-    rows, columns = np.nonzero(abs(log_returns) > 0.6)
-    moves = abs(log_returns[rows, columns])
-    usual = np.median(abs(log_returns[-_WINDOW:]), axis=0)[columns]
-    splits = (abs(moves[:, None] - _SPLITS).min(axis=1) < 0.06) & (moves > 15 * usual)
+def _check_splits(returns: Array, log: bool, names: pd.Index, index: pd.Index, notes: Notes) -> None:
+    rows, columns = np.divmod(np.flatnonzero((returns < -0.4) | (returns > 0.6)), len(names))
+    moves = returns[rows, columns] if log else np.log1p(returns[rows, columns])
+    usual = np.median(abs(_recent(returns)), axis=0)[columns]
+    splits = (abs(abs(moves)[:, None] - _SPLITS).min(axis=1) < 0.06) & (abs(moves) > 15 * usual)
     if splits.any():
         row, column = rows[splits][0], columns[splits][0]
         when = (
@@ -216,7 +222,7 @@ def _check_splits(log_returns: Array, names: pd.Index, index: pd.Index, notes: N
         notes.warn(
             "splits",
             f"Prices jump by a whole ratio, as at a stock split, in {listing(found)}. The first of "
-            f"{splits.sum():,} such jumps is {names[column]}'s {np.expm1(log_returns[row, column]):+.0%} {when}. "
+            f"{splits.sum():,} such jumps is {names[column]}'s {np.expm1(moves[splits][0]):+.0%} {when}. "
             "Check that the prices are adjusted.",
             found,
         )

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from covstab.arrays import Array
+from covstab.arrays import Array, Mask
 from covstab.data.cells import are_missing, tidy
 from covstab.data.raw import quoted
 from covstab.errors import DataError
@@ -34,11 +34,12 @@ _FORMATS += ["%d%b%Y", "%Y %m", "%m %Y", "%YM%m", "%b %Y", "%B %Y", "%Y %b", "%b
 def _formats(text: str) -> list[str]:
     if len(text) > 40 or not re.search(r"\d\d", text) or re.fullmatch(r"[-+]?\d*[.,]?\d*", text):
         return []
-    formats = []
+    spaced, formats = re.sub(_PUNCTUATION, " ", text), []
     for candidate in _FORMATS:
-        with suppress(ValueError):
-            if datetime.strptime(re.sub(_PUNCTUATION, " ", text), candidate).year in range(1600, 2200):
-                formats.append(candidate)
+        if all(candidate.count(mark) == spaced.count(mark) for mark in " :"):
+            with suppress(ValueError):
+                if datetime.strptime(spaced, candidate).year in range(1600, 2200):
+                    formats.append(candidate)
     return formats
 
 
@@ -47,11 +48,10 @@ def looks_like_date(text: str) -> bool:
 
 
 def dates_from_text(
-    cells: pa.Array, order: str | None, place: Callable[[int], str], needed: Callable[[], Array]
+    cells: pa.Array, order: str | None, place: Callable[[int], str], needed: Callable[[], Mask]
 ) -> pd.DatetimeIndex | None:
     """The column's dates, or None if it holds something else. A row that is `needed` must have one."""
-    cells = tidy(cells)
-    probe = cells[:: max(1, len(cells) // 9)][:10]
+    probe = tidy(cells[:: max(1, len(cells) // 9)][:10])
     texts = probe.filter(~are_missing(probe)).to_pylist()
     dated = [text for text in texts if looks_like_date(text)]
     if 2 * len(dated) <= len(texts):
@@ -60,10 +60,12 @@ def dates_from_text(
     if _ISO.fullmatch(dated[0]):
         readings = {"ISO": _iso(cells)}
     elif _QUARTER.fullmatch(dated[0]):
-        months = cells.to_pandas().str.replace(_QUARTER, lambda m: f"{m[1]} {3 * int(m[2]) - 2}", regex=True)
+        months = (
+            tidy(cells).to_pandas().str.replace(_QUARTER, lambda m: f"{m[1]} {3 * int(m[2]) - 2}", regex=True)
+        )
         readings = {"quarters": pd.to_datetime(months, format="%Y %m", errors="coerce")}
     else:
-        spaced = pc.replace_substring_regex(cells, _PUNCTUATION, " ").to_pandas()
+        spaced = pc.replace_substring_regex(tidy(cells), _PUNCTUATION, " ").to_pandas()
         formats = dict.fromkeys(candidate for text in dated for candidate in _formats(text))
         ruled_out = {"day_first": "%m %d", "month_first": "%d %m", None: "-"}[order]
         candidates = [one for one in formats if not one.startswith(ruled_out)] or list(formats)
@@ -94,7 +96,7 @@ def _iso(cells: pa.Array) -> pd.Series:
     with suppress(pa.ArrowInvalid):
         pc.cast(cells[:64], pa.timestamp("us"))
         return pc.cast(cells, pa.timestamp("us")).to_pandas()
-    text = cells.to_pandas()
+    text = tidy(cells).to_pandas()
     utc = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
     wall = text.str.replace(_OFFSET, "", regex=True)
     local = pd.to_datetime(wall, format="ISO8601", errors="coerce", utc=True)

@@ -1,8 +1,11 @@
 """CSV, TSV and other delimited text, split into cells."""
 
+import codecs
 import csv
-import re
 from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
 
 import charset_normalizer
 import numpy as np
@@ -16,112 +19,136 @@ from covstab.data.options import ReadOptions
 from covstab.data.raw import Notes, check_size, check_width
 from covstab.errors import DataError
 
-SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 _SAMPLE_BYTES = 2**21
 _MAX_ODD_ROWS = 200_000
 
 
-def read_delimited(raw: bytes, options: ReadOptions, max_bytes: int, notes: Notes) -> Grid:
-    data = _to_utf8(raw, options.encoding, notes)
+@dataclass(frozen=True)
+class Text:
+    data: bytes  # UTF-8.
+    separator: str
+    width: int  # Of most lines.
+
+    def parse(
+        self,
+        data: pa.Buffer,
+        width: int,
+        *,
+        numeric: Iterable[int] = (),
+        on_odd_row: Callable[[Any], str] | None = None,
+        **conversion: Any,
+    ) -> pa.Table:
+        names = [str(number) for number in range(width)]
+        types = dict.fromkeys(names, pa.large_string()) | dict.fromkeys(map(str, numeric), pa.float64())
+        # Odd rows are numbered only on one thread. Each block costs time for every column.
+        reading = pa.csv.ReadOptions(
+            column_names=names, use_threads=not on_odd_row, block_size=max(2**21, 2**10 * width)
+        )
+        parsing = pa.csv.ParseOptions(
+            delimiter=_DELIMITERS[self.separator],
+            newlines_in_values=b'"' in self.data,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_odd_row,
+        )
+        converting = pa.csv.ConvertOptions(column_types=types, check_utf8=False, **conversion)
+        return pa.csv.read_csv(pa.BufferReader(data), reading, parsing, converting)
+
+    def grid(self) -> Grid:
+        """Arrow parses the rows of the usual width. Titles, footers and other odd rows are put back."""
+        odd: dict[int, str] = {}
+
+        def set_aside(row: Any) -> str:
+            odd[row.number - 1] = row.text
+            return "skip" if len(odd) <= _MAX_ODD_ROWS else "error"
+
+        table = self.parse(
+            pa.py_buffer(self.data),
+            self.width,
+            on_odd_row=set_aside,
+            null_values=[""],
+            strings_can_be_null=True,
+        )
+        extra = Grid.from_rows(_split(odd.values(), _DELIMITERS[self.separator]))
+        check_width(extra.widths.max(initial=0))
+        usual, places = len(table), np.fromiter(odd, np.intp) - np.arange(len(odd))
+        grid = Grid(
+            pa.concat_arrays([*(chunk for column in table.columns for chunk in column.chunks), extra.cells]),
+            np.insert(np.arange(usual), places, usual * self.width + extra.starts),
+            np.insert(np.full(usual, usual), places, 1),
+            np.insert(np.full(usual, self.width), places, extra.widths),
+            self.separator,
+        )
+        last_cell = grid.row(len(grid) - 1)[-1].as_py() or ""
+        if "\n" in last_cell.strip() and not self.data[-99:].rstrip().endswith(b'"'):
+            raise DataError(f"Line {len(grid)} opens a quotation mark that is never closed.")
+        return grid
+
+
+def read_text(content: bytes, options: ReadOptions, max_bytes: int, notes: Notes) -> Text:
+    data = _to_utf8(content, options.encoding, notes)
     lines = _sample_lines(data)
-    separator = options.separator or max(SEPARATORS, key=lambda name: _score(lines, SEPARATORS[name]))
+    separator = options.separator or max(_DELIMITERS, key=lambda name: _score(lines, _DELIMITERS[name]))
     notes.understood["separator"] = separator
     if separator == "space":
         data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
 
-    widths = Counter(len(row) for row in _split(lines, SEPARATORS[separator]))
+    widths = Counter(len(row) for row in _split(lines, _DELIMITERS[separator]))
     width = max(widths, key=lambda width: (widths[width] * (width > 1), width))
     check_width(width)
-    # Arrow pads an empty line to the full width.
-    check_size(8 * (width * (data.count(b"\n") or data.count(b"\r")) - len(data)), max_bytes)
-    return _parse(data, separator, width)
+    if 8 * width * len(data) > max_bytes:  # Arrow pads an empty line to the full width.
+        check_size(8 * (width * _count_lines(data) - len(data)), max_bytes)
+    return Text(data, separator, width)
 
 
-def _to_utf8(raw: bytes, encoding: str | None, notes: Notes) -> bytes:
-    # What spreadsheets write. A sample of one character takes the first of these that decodes the file:
-    # the library's statistics of language say little about a table of numbers.
+def _count_lines(data: bytes) -> int:
+    codes = np.frombuffer(data, np.uint8)
+    blocks = np.array_split(codes, len(codes) // 2**20 + 1)
+    return sum(max(np.count_nonzero(block == 10), np.count_nonzero(block == 13)) for block in blocks)
+
+
+def _to_utf8(content: bytes, encoding: str | None, notes: Notes) -> bytes:
+    # What spreadsheets write. With a sample of one character, the first of these that decodes the file is
+    # taken: the library's statistics of language say little about a table of numbers.
     candidates = [encoding.removesuffix("-sig")] if encoding else ["utf_8", "utf_16", "cp1252"]
     match = charset_normalizer.from_bytes(
-        raw, steps=1, chunk_size=1, cp_isolation=candidates, preemptive_behaviour=False
+        content, steps=1, chunk_size=1, cp_isolation=candidates, preemptive_behaviour=False
     ).best()
     if match is None or "\0" in str(match):
         raise DataError(
-            f"The file is not xlsx, Parquet, npy, or text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
-            "If it is text, set `encoding`."
+            f"The file is not xlsx, Parquet, npy, or text in {encoding or 'UTF-8, UTF-16 or Windows-1252'} "
+            "without NUL characters. If it is text, set `encoding`."
         )
     notes.understood["encoding"] = match.encoding.replace("_", "-")
     if match.encoding == "cp1252" and not encoding:
         notes.warn("encoding", "The text was read as Windows-1252. If names look wrong, set `encoding`.")
-    return str(match).encode()
+    return content.removeprefix(codecs.BOM_UTF8) if match.encoding == "utf_8" else str(match).encode()
 
 
 def _sample_lines(data: bytes) -> list[str]:
-    """Whole lines from the top and, to get past a long preamble, from further down."""
-    end = re.compile(rb"[\r\n]|\Z").search(data, min(_SAMPLE_BYTES, len(data)))
-    lines = [line for line in data[: end.start() if end else None].splitlines() if line.strip()]
+    """Whole lines, spread far enough to get past a long preamble."""
+    lines = data[:_SAMPLE_BYTES].splitlines()
+    if len(data) > _SAMPLE_BYTES and len(lines) > 1:
+        lines.pop()
+    lines = [line for line in lines if line.strip()]
     if not lines:
         raise DataError("The file is empty.")
-    return [line.decode() for line in lines[:: max(1, len(lines) // 40)]]
+    return [line.decode(errors="replace") for line in lines[:: max(1, len(lines) // 40)]]
 
 
-def _split(lines: list[str], delimiter: str) -> list[list[str]]:
+def _split(lines: Iterable[str], delimiter: str) -> list[list[str]]:
     if delimiter == " ":
         lines = [" ".join(line.split()) for line in lines]
-    # The csv module refuses a field this long, which a wide line is under a wrong separator.
-    return [
-        next(csv.reader([line if delimiter in line[:100_000] else line[:100_000]], delimiter=delimiter), [])
-        for line in lines
-    ]
+    # One reader to a line, so that a stray quotation mark spoils only its own.
+    return [next(csv.reader([line], delimiter=delimiter), []) for line in lines]
 
 
 def _score(lines: list[str], delimiter: str) -> float:
     """How much of the text a separator turns into numbers."""
-    rows = _split([line[:2000] for line in lines], delimiter)
-    split = [row for row in rows if len(row) > 1]
-    if 2 * len(split) < len(rows):
+    rows = [row for row in _split([line[:2000] for line in lines], delimiter) if len(row) > 1]
+    if 2 * len(rows) < len(lines) or (delimiter == " " and len(rows) < 2):
         return 0
-    cells = pa.array([cell.strip() for row in split for cell in row], pa.string())
+    cells = pa.array([cell.strip() for row in rows for cell in row], pa.string())
     characters = pc.sum(pc.utf8_length(cells.filter(are_numbers(cells)))).as_py() or 0
     # Spaces also occur within dates, names and numbers.
     return characters / 2 if delimiter == " " else characters + 0.1
-
-
-def _parse(data: bytes, separator: str, width: int) -> Grid:
-    """Arrow parses the rows of the usual width; titles, footers and other odd rows are put back in place."""
-    odd: dict[int, str] = {}
-
-    def set_aside(row: pa.csv.InvalidRow) -> str:
-        odd[row.number - 1] = row.text
-        return "skip" if len(odd) <= _MAX_ODD_ROWS else "error"
-
-    names = [str(number) for number in range(width)]
-    table = pa.csv.read_csv(
-        pa.BufferReader(data),
-        # Rows are numbered only on one thread. Each block costs time for every column.
-        pa.csv.ReadOptions(column_names=names, use_threads=False, block_size=max(2**22, 2**11 * width)),
-        pa.csv.ParseOptions(
-            delimiter=SEPARATORS[separator],
-            newlines_in_values=b'"' in data,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pa.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.large_string()),
-            check_utf8=False,
-            null_values=[""],
-            strings_can_be_null=True,
-        ),
-    )
-    extra = Grid.from_rows([_split([text], SEPARATORS[separator])[0] for text in odd.values()])
-    check_width(extra.widths.max(initial=0))
-    usual, places = table.num_rows, np.fromiter(odd, np.intp) - np.arange(len(odd))
-    grid = Grid(
-        pa.concat_arrays([*(chunk for column in table.columns for chunk in column.chunks), extra.cells]),
-        np.insert(np.arange(usual), places, usual * width + extra.starts),
-        np.insert(np.full(usual, usual), places, 1),
-        np.insert(np.full(usual, width), places, extra.widths),
-        separator,
-    )
-    if "\n" in (grid.row(len(grid) - 1)[-1].as_py() or "").strip() and not data[-99:].rstrip().endswith(b'"'):
-        raise DataError(f"Line {len(grid)} opens a quotation mark that is never closed.")
-    return grid

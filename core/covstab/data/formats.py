@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from covstab.data.delimited import read_delimited
+from covstab.data.bulk import read_bulk
+from covstab.data.delimited import read_text
 from covstab.data.layout import find_table
 from covstab.data.options import ReadOptions
 from covstab.data.raw import Notes, RawTable, check_size, check_width
@@ -32,31 +33,33 @@ _UNSUPPORTED = {
 
 def open_table(path: str | PathLike[str], options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable:
     try:
-        check_size(Path(path).stat().st_size, max_bytes)
+        size = Path(path).stat().st_size
+        check_size(size, max_bytes)
         with Path(path).open("rb") as file:
-            raw = _read_within(file, max_bytes)
+            content = file.read(size) if size else _read_within(file, max_bytes)  # A pipe has no size.
     except OSError as error:
         raise DataError(f"The file cannot be opened: {error.strerror}.") from error
 
     notes.format, suffix = "gzip", ""
-    if raw.startswith(b"\x1f\x8b"):
-        raw, suffix = _read_within(gzip.open(BytesIO(raw)), max_bytes), "+gzip"  # type: ignore[arg-type]
+    if content.startswith(b"\x1f\x8b"):
+        content, suffix = _read_within(gzip.open(BytesIO(content)), max_bytes), "+gzip"  # type: ignore[arg-type]
     for magic, kind in _UNSUPPORTED.items():
-        if raw.startswith(magic):
+        if content.startswith(magic):
             raise DataError(f"The file is {kind}. Save it as CSV, xlsx, Parquet or npy.")
 
-    if raw.startswith(b"\x93NUMPY"):
+    if content.startswith(b"\x93NUMPY"):
         notes.format = "npy" + suffix
-        return _read_npy(raw, max_bytes)
+        return _read_npy(content, max_bytes)
     # A CSV file may well start with the gene PAR1.
-    if raw.startswith(b"PAR1") and (raw.endswith(b"PAR1") or b"\0" in raw[:1000]):
+    if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or b"\0" in content[:1000]):
         notes.format = "parquet" + suffix
-        return _read_parquet(raw, max_bytes)
-    if raw.startswith(b"PK\x03\x04"):
+        return _read_parquet(content, max_bytes)
+    if content.startswith(b"PK\x03\x04"):
         notes.format = "xlsx" + suffix
-        return find_table(read_workbook(raw, options.sheet, max_bytes, notes), options, max_bytes, notes)
+        return find_table(read_workbook(content, options.sheet, max_bytes, notes), options, max_bytes, notes)
     notes.format = "text" + suffix
-    return find_table(read_delimited(raw, options, max_bytes, notes), options, max_bytes, notes)
+    text = read_text(content, options, max_bytes, notes)
+    return read_bulk(text, options, max_bytes, notes) or find_table(text.grid(), options, max_bytes, notes)
 
 
 def _read_within(file: IO[bytes], max_bytes: int) -> bytes:
@@ -67,8 +70,8 @@ def _read_within(file: IO[bytes], max_bytes: int) -> bytes:
     return content.getvalue()
 
 
-def _read_npy(raw: bytes, max_bytes: int) -> RawTable:
-    file, npy = BytesIO(raw), np.lib.format
+def _read_npy(content: bytes, max_bytes: int) -> RawTable:
+    file, npy = BytesIO(content), np.lib.format
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = read_header(file)
     if dtype.hasobject or (dtype.kind not in "biuf" and not dtype.names):
@@ -76,10 +79,10 @@ def _read_npy(raw: bytes, max_bytes: int) -> RawTable:
     if len(shape) not in (1, 2) or 0 in shape:
         raise DataError(f"The array has shape {shape}, but a table has rows and columns.")
     check_size(math.prod(shape) * max(8, dtype.itemsize), max_bytes)
-    if math.prod(shape) * dtype.itemsize > len(raw) - file.tell():
+    if math.prod(shape) * dtype.itemsize > len(content) - file.tell():
         raise DataError(f"The file is cut short: it does not hold the array of shape {shape} that it names.")
 
-    array = np.load(BytesIO(raw), allow_pickle=False)
+    array = np.load(BytesIO(content), allow_pickle=False)
     lines = np.arange(1, len(array) + 1)
     if fields := dtype.names:
         return RawTable(list(fields), lambda number: pa.array(array[fields[number]]), lines)
@@ -88,10 +91,10 @@ def _read_npy(raw: bytes, max_bytes: int) -> RawTable:
     return RawTable([""] * matrix.shape[1], lambda number: pa.array(matrix[:, number].astype(float)), lines)
 
 
-def _read_parquet(raw: bytes, max_bytes: int) -> RawTable:
+def _read_parquet(content: bytes, max_bytes: int) -> RawTable:
     import pyarrow.parquet as pq
 
-    first = pq.ParquetFile(pa.BufferReader(raw))
+    first = pq.ParquetFile(pa.BufferReader(content))
     metadata, schema = first.metadata, first.schema_arrow
     check_width(metadata.num_columns)
     groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
@@ -101,7 +104,7 @@ def _read_parquet(raw: bytes, max_bytes: int) -> RawTable:
         raise DataError("The file has columns of lists or records. Save one number to a cell.")
 
     # Repeated text stays in its dictionary until its full size is known.
-    table = pq.ParquetFile(pa.BufferReader(raw), metadata=metadata, read_dictionary=schema.names).read()
+    table = pq.ParquetFile(pa.BufferReader(content), metadata=metadata, read_dictionary=schema.names).read()
     size = 0
     for chunk in (chunk for column in table.columns for chunk in column.chunks):
         if pa.types.is_dictionary(chunk.type):

@@ -10,6 +10,7 @@ from covstab.arrays import Indices, Mask
 from covstab.data import cells
 from covstab.data.dates import looks_like_date
 from covstab.data.grid import Grid
+from covstab.data.raw import as_name
 from covstab.errors import DataError
 
 _COMMENT = re.compile(r"#(?!\d|[A-Z/0]+[!?]|N/A)|!|//|```")
@@ -24,8 +25,7 @@ class Line:
 
     @cached_property
     def texts(self) -> list[str]:
-        texts = [" ".join((cell or "").split()).strip('"') for cell in self.grid.row(self.row).to_pylist()]
-        return texts or [""]
+        return [as_name(cell) for cell in self.grid.row(self.row).to_pylist()] or [""]
 
     @cached_property
     def numbers(self) -> Indices:

@@ -54,8 +54,7 @@ def find_table(grid: Grid, options: ReadOptions, max_bytes: int, notes: Notes) -
         notes.understood["table"] = f"{number + 1} of {len(heads)}: {_title(grid, head)}"
     else:
         filled[rows] = filled[[] if head.row is None else head.row] = False
-        if filled.any():
-            notes.understood["skipped"] = f"{unit}s {listing(list(np.flatnonzero(filled)[:10_000] + 1))}"
+        notes.skipped = (np.flatnonzero(filled) + 1).tolist()
 
     names = _fit_names(grid, head, rows, numeric)
     check_size(8 * (len(rows) * len(names) - len(grid.cells)), max_bytes)
@@ -155,7 +154,9 @@ def _data_rows(grid: Grid, head: _Head, rows: Indices, numeric: Mask, notes: Not
     def is_text(line: Line) -> bool:
         if line.is_comment or len(line.texts) != len(data.texts) or np.isin(line.words, data.numbers).any():
             return True
-        return len(line.filled) == 1 and 0 in line.words and not looks_like_date(line.texts[0])
+        if 0 in data.words and not line.texts[0]:  # Such as dashes for units, where the data have a label.
+            return True
+        return len(line.filled) == len(line.words) == 1 and not looks_like_date(line.filled[0])
 
     def is_footnote(line: Line) -> bool:
         if not line.numbers.size or line.is_comment:

@@ -127,8 +127,7 @@ def _examine(path: Path, options: ReadOptions, max_bytes: int) -> Dataset:
 
     complete = complete_rows(frame, prices, notes)
     values, index = frame.to_numpy(), frame.index[complete]
-    rows = np.ascontiguousarray(values if complete.all() else values[complete])
-    rows = np.require(rows, requirements="W")
+    rows = np.require(values if complete.all() else values[complete], requirements=["C", "W"])
     if len(rows) < 2:
         notes.error(
             "too_few_rows", f"A covariance needs two complete rows or more, and there are {len(rows)}."
@@ -146,7 +145,8 @@ def _examine(path: Path, options: ReadOptions, max_bytes: int) -> Dataset:
         names=names,
         first_date=show_date(index[0]) if dated and len(rows) else None,
         last_date=show_date(index[-1]) if dated and len(rows) else None,
-        understood=notes.understood,
+        understood=notes.understood
+        | ({"skipped": f"lines {listing(notes.skipped)}"} if notes.skipped else {}),
         findings=tuple(_judged(finding, options) for finding in notes.findings),
     )
     return Dataset(rows, names, dated or prices, summary)

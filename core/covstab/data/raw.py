@@ -1,5 +1,6 @@
 """What every format is reduced to, and the limits that hold for all of them."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -32,7 +33,13 @@ class Notes:
 
     format: str = ""
     understood: dict[str, str] = field(default_factory=dict)
+    skipped: list[int] = field(default_factory=list)  # Lines with content that are not the table's.
     findings: list[Finding] = field(default_factory=list)
+
+    def extend(self, other: "Notes") -> None:
+        self.understood |= other.understood
+        self.skipped += other.skipped
+        self.findings += other.findings
 
     def warn(self, kind: str, message: str, columns: Sequence[str] = ()) -> None:
         self.findings.append(Finding(kind=kind, severity="warning", columns=tuple(columns), message=message))
@@ -49,6 +56,13 @@ def check_size(size: int, max_bytes: int) -> None:
 def check_width(width: int) -> None:
     if width > MAX_COLUMNS:
         raise DataError(f"The file has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+
+
+def as_name(cell: str | None) -> str:
+    """On one line, without padding, and with accents composed whichever system saved them."""
+    name = " ".join(unicodedata.normalize("NFC", cell or "").split())
+    # A space before the quotation marks hides them from the parser.
+    return name[1:-1] if len(name) > 1 and name[0] == name[-1] == '"' else name
 
 
 def quoted(text: object) -> str:

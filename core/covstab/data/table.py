@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,15 @@ from covstab.arrays import Array, Mask
 from covstab.data import cells
 from covstab.data.dates import DATE_NAME, dates_from_numbers, dates_from_text
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Notes, RawTable, quoted
+from covstab.data.raw import Notes, RawTable, as_name, quoted
 from covstab.data.summary import listing
 from covstab.errors import DataError
 
+_IDENTIFIER = re.compile(r"id|.*[ _.]id|(gene|sample|subject|patient)id|entrez.*|unnamed: 0", re.IGNORECASE)
+# In the first column these mean the same.
 _ID_NAME = re.compile(
-    r"|#|id|index|row(names?)?|nr|no\.?|obs|sample|subject|patient|participant|ticker|unnamed: 0|\.\.\.1"
-    r"|gene|probe|id_ref|entrez.*|.*[ _.]id|(gene|sample|subject|patient)id",
+    _IDENTIFIER.pattern + r"|#|index|row(names?)?|nr|no\.|obs|sample|subject|patient|participant|ticker"
+    r"|\.\.\.1|gene|probe|id_ref",
     re.IGNORECASE,
 )
 
@@ -40,7 +43,16 @@ class _Columns:
         return ~np.isnan(self.values).all(axis=0)
 
     def strings(self, number: int) -> pa.Array:
-        return self.raw.column(number).cast(pa.large_string())
+        strings = self.raw.column(number).cast(pa.large_string())
+        return strings.combine_chunks() if isinstance(strings, pa.ChunkedArray) else strings
+
+    def is_unused(self, number: int) -> bool:
+        """A margin, or a separator at the end of each line, makes a column without name or values."""
+        return not self.raw.names[number] and number not in self.text and np.isnan(self.values[number]).all()
+
+    @cached_property
+    def first(self) -> int:
+        return next((number for number in range(len(self.values)) if not self.is_unused(number)), 0)
 
 
 def to_frame(raw: RawTable, options: ReadOptions, notes: Notes) -> pd.DataFrame:
@@ -58,6 +70,9 @@ def to_frame(raw: RawTable, options: ReadOptions, notes: Notes) -> pd.DataFrame:
         notes.understood["index"] = f"{kind} in column {label + 1} {quoted(raw.names[label])}"
 
     kept = [j for j in chosen or range(len(names)) if j != label and j not in excluded]
+    if ids := [j for j in kept if not chosen and _is_identifier(columns, j)]:
+        notes.understood["identifiers"] = listing([names[j] for j in ids]) + " (left out)"
+        kept = [j for j in kept if j not in ids]
     kept = _numeric_only(columns, kept, names, bool(chosen), notes)
     if unnamed := [f"v{j + 1}" for j in kept if not names[j]]:
         message = f"Columns without a name are called {listing(unnamed)}. Check that the header lines up."
@@ -77,21 +92,24 @@ def _read_columns(raw: RawTable, options: ReadOptions) -> _Columns:
     values, text, mixed = np.empty((len(raw.names), len(raw.lines))), [], {}
     for number in range(len(raw.names)):
         column = raw.column(number)
-        kind = column.type
-        if kind != pa.large_string():
-            if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-                values[number] = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-                continue
+        if not any(
+            test(column.type) for test in (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal)
+        ):
             column = column.cast(pa.large_string())
-        if len(column) > 10_000 and _is_text(column[:: len(column) // 200], raw, options):
-            values[number], words = np.nan, None
+            plain = cells.plain_numbers(column, raw.decimal)
         else:
-            values[number], words = cells.to_numbers(column, raw.decimal, options.missing)
-        if words is None or (len(words) and _is_text(column, raw, options)):
+            column = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
+            plain = column.to_numpy(zero_copy_only=False)
+
+        if plain is not None:
+            values[number] = plain
+        elif _is_text(column[:: len(column) // 200 + 1], options) or _is_text(column, options):
             values[number] = np.nan
             text.append(number)
-        elif len(words):
-            mixed[number] = int(words[0])
+        else:
+            values[number], words = cells.to_numbers(column, raw.decimal, options.missing)
+            if len(words):
+                mixed[number] = int(words[0])
 
     for mark in options.missing:
         with suppress(ValueError):
@@ -99,7 +117,7 @@ def _read_columns(raw: RawTable, options: ReadOptions) -> _Columns:
     return _Columns(raw, values, text, mixed)
 
 
-def _is_text(column: pa.Array, raw: RawTable, options: ReadOptions) -> bool:
+def _is_text(column: pa.Array, options: ReadOptions) -> bool:
     """Most of its distinct values are words. A measurement that is mostly 'n.d.' is not text."""
     distinct = pc.unique(column)
     distinct = distinct.filter(~cells.are_missing(distinct, options.missing))
@@ -134,7 +152,9 @@ def _find_index(
         candidates = _find([options.index], names, "index")[:1]
     else:
         dated = [number for number, name in enumerate(raw.names) if DATE_NAME.fullmatch(name)]
-        candidates = [j for j in dict.fromkeys([*dated[:9], 0, *columns.text[:9]]) if j not in taken]
+        candidates = [
+            j for j in dict.fromkeys([*dated[:9], columns.first, *columns.text[:9]]) if j not in taken
+        ]
 
     for number in [] if options.transpose else candidates:
         if number in columns.text:
@@ -153,16 +173,29 @@ def _find_index(
 
 def _holds_row_names(columns: _Columns, number: int, name: str, transposed: bool) -> bool:
     if number in columns.text:
-        return number == 0 or transposed or len(pc.unique(columns.strings(number))) == columns.values.shape[1]
-    if number != 0 or len(columns.values) == 1:
+        return (
+            number == columns.first
+            or transposed
+            or len(pc.unique(columns.strings(number))) == columns.values.shape[1]
+        )
+    if number != columns.first or len(columns.values) == 1:
         return False
-    values = columns.values[0]
+    values = columns.values[number]
     if not name or (number in columns.mixed and _ID_NAME.fullmatch(name)):
         return True
-    if not (values == values.round()).all():
+    if (values % 1 > 0).any():
         return False
     counts = len(values) >= 8 and values[0] in (0, 1) and (np.diff(values) == 1).all()
     return bool(counts or _ID_NAME.fullmatch(name))
+
+
+def _is_identifier(columns: _Columns, number: int) -> bool:
+    name = columns.raw.names[number]
+    return (
+        bool(_IDENTIFIER.fullmatch(name))
+        and number not in columns.text
+        and not (columns.values[number] % 1 > 0).any()
+    )
 
 
 def _numeric_only(
@@ -186,9 +219,7 @@ def _numeric_only(
             )
     if words := [names[number] or f"v{number + 1}" for number in kept if number in text]:
         notes.warn("text", f"Columns of text were left out: {listing(words)}.", words)
-    # A separator at the end of each line makes a column with neither a name nor values.
-    named = columns.raw.names
-    kept = [j for j in kept if j not in text and (named[j] or not np.isnan(columns.values[j]).all())]
+    kept = [number for number in kept if number not in text and not columns.is_unused(number)]
     if not kept:
         raise DataError("No column of numbers is left. Check `columns`, `exclude` and `separator`.")
     return kept
@@ -202,7 +233,7 @@ def _transposed(
     file_names: list[str],
     notes: Notes,
 ) -> pd.DataFrame:
-    names = [(label or "").strip() or f"v{number}" for number, label in enumerate(labels, 1)]
+    names = [as_name(label) or f"v{number}" for number, label in enumerate(labels, 1)]
     _find(options.exclude, names + file_names, "exclude")
     excluded = set(_find(options.exclude, names, "exclude", strict=False))
     kept = [j for j in _find(options.columns, names, "columns") or range(len(names)) if j not in excluded]

@@ -16,10 +16,10 @@ from covstab.errors import DataError
 _MAX_ROWS = 2**20  # Excel's own limit.
 
 
-def read_workbook(raw: bytes, wanted: str | None, max_bytes: int, notes: Notes) -> Grid:
+def read_workbook(content: bytes, wanted: str | None, max_bytes: int, notes: Notes) -> Grid:
     import openpyxl
 
-    members = zipfile.ZipFile(BytesIO(raw)).infolist()
+    members = zipfile.ZipFile(BytesIO(content)).infolist()
     # zipfile stops at a member's declared size, so a false one gains nothing.
     check_size(sum(member.file_size for member in members), max_bytes)
     if not any(member.filename == "xl/workbook.xml" for member in members):
@@ -27,7 +27,7 @@ def read_workbook(raw: bytes, wanted: str | None, max_bytes: int, notes: Notes) 
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # About styles and extensions that it drops.
-        book = openpyxl.load_workbook(BytesIO(raw), read_only=True, data_only=True, keep_links=False)
+        book = openpyxl.load_workbook(BytesIO(content), read_only=True, data_only=True, keep_links=False)
         sheet = _choose(book.worksheets, wanted, max_bytes)
         notes.understood["sheet"] = sheet.title
         return Grid.from_rows(list(_rows(sheet, max_bytes)))

@@ -1,0 +1,108 @@
+"""Time `load_dataset`, checks included, against `pandas.read_csv` on the same large CSV files.
+
+Run as `python -m benchmarks.reading [--megabytes 200] [CASE ...]`.
+"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from covstab.data import ReadOptions, load_dataset
+
+
+@dataclass(frozen=True)
+class Case:
+    """`width` numbers to a line, after a label if `label` makes one from the line's number."""
+
+    width: int
+    cell: Callable[[np.random.Generator], str]
+    label: Callable[[int], str] | None = None
+    separator: str = ","
+    options: dict[str, Any] = field(default_factory=dict)
+    pandas_options: dict[str, Any] = field(default_factory=dict)
+
+
+def _normal(random: np.random.Generator) -> str:
+    return f"{random.normal():.6f}"
+
+
+def _minute(line: int) -> str:
+    return str(np.datetime64("2000-01-01T00:00:00") + 60 * line)
+
+
+CASES = {
+    "observations": Case(100, _normal),
+    "full-precision": Case(100, lambda random: repr(random.normal())),
+    "prices": Case(
+        50,
+        lambda random: f"{random.lognormal(4, 0.01):.4f}",
+        _minute,
+        options={"values": "prices", "accept": ["not_prices"]},
+    ),
+    "narrow": Case(4, _normal, _minute),
+    "gaps": Case(100, lambda random: "NA" if random.random() < 0.002 else _normal(random)),
+    "decimal-comma": Case(
+        100, lambda random: _normal(random).replace(".", ","), separator=";", pandas_options={"decimal": ","}
+    ),
+    "genes-in-rows": Case(1000, _normal, '"gene{}"'.format, options={"transpose": True}),
+    "genes-in-columns": Case(20_000, _normal, "sample{}".format),
+    "counts": Case(
+        3000, lambda random: str(int(random.lognormal(3, 2))), "gene{}".format, "\t", {"transpose": True}
+    ),
+}
+
+
+def write(case: Case, path: Path, megabytes: float) -> int:
+    """Lines are drawn from a pool, since formatting every number would take longer than the benchmark."""
+    random = np.random.default_rng(0)
+    cells = np.array([case.cell(random) for _ in range(50_000)], dtype=object)
+    pool = [
+        case.separator.join(random.choice(cells, case.width)) for _ in range(50 + 10**6 // case.width // 9)
+    ]
+    names = ["name"] * bool(case.label) + [f"x{number}" for number in range(case.width)]
+    lines = int(megabytes * 1e6 / (np.mean([len(line) for line in pool]) + 20 * bool(case.label)))
+    with path.open("w") as file:
+        print(*names, sep=case.separator, file=file)
+        for line, choice in enumerate(random.integers(len(pool), size=lines)):
+            file.write(
+                f"{case.label(line)}{case.separator}{pool[choice]}\n" if case.label else f"{pool[choice]}\n"
+            )
+    return lines
+
+
+def seconds(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("--megabytes", type=float, default=200)
+    arguments = parser.parse_args()
+
+    print(f"{'case':<18}{'lines x numbers':>18}{'pandas, s':>11}{'covstab, s':>12}{'ratio':>7}")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        for name in arguments.cases or CASES:
+            case = CASES[name]
+            shape = f"{write(case, path, arguments.megabytes):,} x {case.width:,}"
+            readers = (
+                partial(pd.read_csv, path, sep=case.separator, **case.pandas_options),
+                partial(load_dataset, path, ReadOptions(**case.options)),
+            )
+            theirs, ours = (min(seconds(read), seconds(read)) for read in readers)
+            print(f"{name:<18}{shape:>18}{theirs:>11.2f}{ours:>12.2f}{ours / theirs:>7.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
