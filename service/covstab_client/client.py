@@ -1,0 +1,181 @@
+"""Submit a spec, wait for it, and get the same `Result` as from `covstab.run`."""
+
+from __future__ import annotations
+
+import time
+import uuid
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import quote
+
+from covstab.errors import DataError, InputError, StudyError
+from covstab_client import discovery
+from covstab_client.transport import Transport
+from covstab_client.wire import RESULT_ARCHIVE, Dataset, JobStatus, ResultFiles, Size, State
+
+if TYPE_CHECKING:
+    from covstab.data.source import DataSource
+    from covstab.study.result import Result
+    from covstab.study.spec import Spec
+
+    AnySpec = Spec | dict[str, Any] | str | Path
+
+
+class Client:
+    """A connection to `covstab serve`.
+
+    `url` and `token` default to `COVSTAB_URL` and `COVSTAB_TOKEN`, and then to what a server on this machine
+    has left in its `state` folder. A request is repeated for up to `patience` seconds while the server is away.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        state: str | PathLike[str] | None = None,
+        patience: float = 60,
+    ) -> None:
+        folder = Path(state) if state else discovery.default_state()
+        self.transport = Transport(url or discovery.find_url(folder), token, folder, patience)
+
+    def submit(self, spec: AnySpec, *, idempotency_key: str | None = None) -> Job:
+        """Upload the spec's data files and start it. The same key and spec give the same job."""
+        key = idempotency_key or uuid.uuid4().hex
+        reply = self.transport.request("POST", "/v1/jobs", json=self._portable(spec), key=key)
+        return Job(self.transport, JobStatus.model_validate_json(reply.content))
+
+    def validate(self, spec: AnySpec) -> Size:
+        """Upload the spec's data files, and have the server check and size it without running it."""
+        body = self._portable(spec)
+        reply = self.transport.request("POST", "/v1/jobs", json=body, params={"validate_only": True})
+        return Size.model_validate_json(reply.content)
+
+    def job(self, id: str) -> Job:
+        reply = self.transport.request("GET", f"/v1/jobs/{_segment(id)}")
+        return Job(self.transport, JobStatus.model_validate_json(reply.content))
+
+    def jobs(self, state: State | None = None) -> Iterator[Job]:
+        """All jobs, newest first."""
+        for item in self._pages("/v1/jobs", {"state": state} if state else {}):
+            yield Job(self.transport, JobStatus.model_validate(item))
+
+    def upload(self, path: str | PathLike[str], **options: Any) -> Dataset:
+        """Store a file. `options` say how to read it, as they do for `covstab.read_table`."""
+        file = Path(path)
+        try:
+            reply = self.transport.request(
+                "POST", "/v1/datasets", file=file, params={"name": file.name, **options}
+            )
+        except OSError as error:
+            raise DataError(f"cannot read {file}: {error.strerror}") from error
+        except InputError as error:
+            raise DataError(str(error)) from None
+        return Dataset.model_validate_json(reply.content)
+
+    def datasets(self) -> Iterator[Dataset]:
+        """All stored files, newest first."""
+        return map(Dataset.model_validate, self._pages("/v1/datasets", {}))
+
+    def delete_dataset(self, id: str) -> None:
+        self.transport.request("DELETE", f"/v1/datasets/{_segment(id)}")
+
+    def close(self) -> None:
+        self.transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _portable(self, spec: AnySpec) -> dict[str, Any]:
+        from covstab.study.spec import load_spec
+
+        return load_spec(spec).with_sources(self._uploaded).model_dump(mode="json")
+
+    def _uploaded(self, source: DataSource) -> DataSource:
+        if source.path is None:
+            return source
+        options = source.model_dump(mode="json", exclude={"path", "id", "name"}, exclude_defaults=True)
+        dataset = self.upload(source.path, **options)
+        name = source.name or Path(source.path).name
+        return source.model_copy(update={"path": None, "id": dataset.id, "name": name})
+
+    def _pages(self, path: str, query: dict[str, Any]) -> Iterator[Any]:
+        while True:
+            page = self.transport.request("GET", path, params=query).json()
+            yield from page["items"]
+            if page["next_cursor"] is None:
+                return
+            query = {**query, "cursor": page["next_cursor"]}
+
+
+class Job:
+    """A job on the server. `status` is what was last heard of it."""
+
+    def __init__(self, transport: Transport, status: JobStatus) -> None:
+        self.id = status.id
+        self.status = status
+        self._transport = transport
+        self._path = f"/v1/jobs/{_segment(status.id)}"
+
+    def __repr__(self) -> str:
+        return f"Job({self.id!r}, {self.state})"
+
+    @property
+    def state(self) -> State:
+        return self.status.state
+
+    def refresh(self, wait: float = 0) -> JobStatus:
+        """Ask again. With `wait`, the server answers when the job ends, or after that many seconds."""
+        reply = self._transport.request("GET", self._path, params={"wait": wait})
+        self.status = JobStatus.model_validate_json(reply.content)
+        return self.status
+
+    def wait(self, timeout: float | None = None, *, progress: bool = True) -> Result:
+        """Return the result once there is one. Giving up, by a timeout or Ctrl-C, leaves the job running."""
+        from covstab_client.progress import ProgressBar
+
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        with ProgressBar(enabled=progress) as bar:
+            while self.status.active:
+                status = self.refresh(min(max(deadline - time.monotonic(), 0), 0.5 if progress else 30))
+                bar.show(status.progress.done, status.progress.total, status.notice)
+                if status.active and time.monotonic() >= deadline:
+                    raise TimeoutError(f"job {self.id} is still {self.state} after {timeout:g} s")
+        if self.state == "failed":
+            raise StudyError(f"job {self.id} failed: {self.status.error}")
+        if self.state == "cancelled":
+            raise StudyError(f"job {self.id} was cancelled")
+        return self.result()
+
+    def result(self) -> Result:
+        """The result of a job that has succeeded."""
+        from covstab.study.result import Result
+
+        return Result.from_bytes(self.download(RESULT_ARCHIVE))
+
+    def files(self) -> list[str]:
+        reply = self._transport.request("GET", f"{self._path}/results")
+        return ResultFiles.model_validate_json(reply.content).files
+
+    def download(self, name: str) -> bytes:
+        return self._transport.request("GET", f"{self._path}/results/{_segment(name)}").content
+
+    def cancel(self) -> JobStatus:
+        reply = self._transport.request("POST", f"{self._path}/cancel")
+        self.status = JobStatus.model_validate_json(reply.content)
+        return self.status
+
+    def delete(self) -> None:
+        """Remove a job that has ended, with its results."""
+        self._transport.request("DELETE", self._path)
+
+
+def _segment(text: str) -> str:
+    if not text.strip("."):
+        raise InputError(f"{text!r} is not an id or a file's name")
+    return quote(text, safe="")

@@ -1,0 +1,113 @@
+"""A child process that leaves nothing behind, whichever side is killed.
+
+The child leads a process group, which holds whatever it starts. The parent ends that group when it is done with
+the child, or finds it dead. The child ends the group when the parent's end of its standard input closes.
+"""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+from typing import Any, Self
+
+import psutil
+
+# Ray adds about 70 characters to make the path of a socket, and macOS allows 103.
+_LONGEST_TEMP_DIR = 16
+
+
+class ChildDiedError(RuntimeError):
+    """The child has ended, and has nothing more to say."""
+
+
+class Child:
+    """Runs `function(connection, *arguments)` in a new interpreter, in an empty folder of its own."""
+
+    def __init__(self, function: Callable[..., object], *arguments: object, quiet: bool = False) -> None:
+        parent = tempfile.gettempdir()
+        self._scratch = tempfile.mkdtemp(
+            prefix="covstab-", dir=parent if len(parent) <= _LONGEST_TEMP_DIR else "/tmp"
+        )
+        self._connection, theirs = Pipe()
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", f"from {__name__} import main; main({theirs.fileno()})"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL if quiet else None,
+            pass_fds=[theirs.fileno()],
+            cwd=self._scratch,
+            env=_environment(),
+            start_new_session=True,
+        )
+        theirs.close()
+        self._closing = threading.Lock()
+        self.pid = self._process.pid
+        self.send((function, arguments))
+
+    def send(self, message: object) -> None:
+        with suppress(OSError):  # If the child is dead, `receive` says so.
+            self._connection.send(message)
+
+    def receive(self) -> Any:
+        try:
+            return self._connection.recv()
+        except (EOFError, OSError) as error:
+            raise ChildDiedError("the process was killed, crashed or ran out of memory") from error
+
+    def close(self) -> None:
+        """End the child and all that it started. Any thread may call this, and more than once."""
+        with self._closing:
+            if self._process.returncode is None:
+                # Until the child is reaped, no other process can be given its number.
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self.pid, signal.SIGKILL)
+                self._process.communicate()
+                shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _environment() -> dict[str, str]:
+    environment = {name: value for name, value in os.environ.items() if name != "COVSTAB_TOKEN"}
+    if search_path := environment.get("PYTHONPATH"):  # The child has another working folder.
+        environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, search_path.split(os.pathsep)))
+    return environment
+
+
+def main(descriptor: int) -> None:
+    os.set_inheritable(descriptor, False)
+    scratch = Path.cwd()
+    watcher = threading.Thread(target=_end_with_parent, args=(scratch,))
+    watcher.start()
+    connection: Connection[Any, Any] = Connection(descriptor)
+    try:
+        function, arguments = connection.recv()
+        function(connection, *arguments)
+    except (EOFError, BrokenPipeError, ConnectionResetError):
+        pass  # The parent is gone, which the watcher sees too.
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+    connection.close()
+    watcher.join()
+
+
+def _end_with_parent(scratch: Path) -> None:
+    try:
+        os.read(0, 1)
+        for process in psutil.Process().children(recursive=True):  # So that none writes to the folder again.
+            with suppress(psutil.Error):
+                process.kill()
+        shutil.rmtree(scratch, ignore_errors=True)
+    finally:
+        os.killpg(0, signal.SIGKILL)

@@ -1,0 +1,133 @@
+"""Start Ray on this machine, or join a cluster.
+
+Ray reads its settings when it is imported, so this module sets them first. Ray also ends its driver when the
+head is lost, and leaves processes behind when the driver is killed. So call `connect` in a process that does
+nothing else, and end that process's whole group afterwards.
+"""
+
+import logging
+import os
+import secrets
+import site
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import psutil
+
+from covstab_workers.worker import ONE_THREAD
+
+if TYPE_CHECKING:
+    from covstab_workers.engine import RayEngine
+
+RETRIES = 3
+"""How often a task is run again after it lost its worker, its node or its memory."""
+
+_DRIVER = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "",  # Otherwise Ray reports that reporting is off.
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Otherwise `uv run` uploads the working folder.
+    "RAY_task_oom_retries": str(RETRIES),
+    "RAY_ROTATION_MAX_BYTES": str(8 * 2**20),
+    "RAY_ROTATION_BACKUP_COUNT": "1",
+}
+
+
+class ClusterError(RuntimeError):
+    """Ray could not be reached, or a part of it that the driver depends on has died."""
+
+
+def connect(address: str | None, scratch: Path, cores: int | None = None) -> "RayEngine":
+    """Join the cluster at `address`, or without one start Ray on loopback with `cores` workers.
+
+    `scratch` is a private folder for Ray's sockets and logs. Its path must be short enough for a socket.
+    """
+    if "ray" in sys.modules:
+        raise RuntimeError("Ray is already imported, so it would ignore the settings that keep it private")
+    os.environ.update(_DRIVER)
+    if address is None:
+        _start(scratch, cores)
+    else:
+        _join(address)
+    from covstab_workers.engine import RayEngine
+
+    return RayEngine()
+
+
+def private_environment(scratch: Path) -> dict[str, str]:
+    """The settings under which Ray listens on loopback alone, behind a token, and calls nothing outside."""
+    # A head asks the clouds' metadata services where it runs, unless it finds this file in its home.
+    (scratch / "ray_bootstrap_config.yaml").write_text("{}")
+    return {
+        **_DRIVER,
+        **ONE_THREAD,
+        "HOME": str(scratch),
+        # What the workers would have found through the real home: packages, and numba's cache.
+        "PYTHONUSERBASE": site.getuserbase(),
+        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        "RAY_process_group_cleanup_enabled": "0",  # Keeps the workers in the driver's process group.
+        "RAY_enable_pipe_based_agent_to_parent_health_check": "1",  # Agents end when their raylet does.
+        "RAY_enable_metrics_collection": "0",
+        "RAY_event_stats": "0",
+    }
+
+
+def _start(scratch: Path, cores: int | None) -> None:
+    os.environ.update(private_environment(scratch))
+    import ray
+
+    if cores is None and hasattr(os, "sched_getaffinity"):
+        # Ray heeds a container's quota, but not `taskset` or a batch scheduler's allotment.
+        allowed = len(os.sched_getaffinity(0))
+        cores = allowed if allowed != os.cpu_count() else None
+    ray.init(
+        address="local",
+        num_cpus=cores,
+        num_gpus=0,
+        include_dashboard=False,
+        log_to_driver=False,
+        logging_level=logging.ERROR,
+        _temp_dir=str(scratch),
+    )
+
+
+def _join(address: str) -> None:
+    if address != "auto":
+        host, _, port = address.rpartition(":")
+        if "/" in host or not host or not port.isdecimal():
+            raise ClusterError(f"the Ray address is HOST:PORT of the head, or auto, and not {address!r}")
+        try:  # Ray itself would keep trying for minutes.
+            socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
+        except (OSError, OverflowError) as error:
+            raise ClusterError(f"no Ray head answers at {address}: {error}") from error
+        if not _has_local_node(port):
+            _add_local_node(address)
+    import ray
+
+    try:
+        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+    except (ConnectionError, RuntimeError) as error:
+        raise ClusterError(f"cannot join the Ray cluster at {address}: {error}") from error
+
+
+def _has_local_node(port: str) -> bool:
+    return any(
+        argument.startswith("--gcs-address=") and argument.endswith(f":{port}")
+        for process in psutil.process_iter(["name", "cmdline"])
+        if process.info["name"] == "raylet"
+        for argument in process.info["cmdline"] or ()
+    )
+
+
+def _add_local_node(address: str) -> None:
+    """A driver needs a node on its own host. This one takes no tasks, and stays in our process group."""
+    command = [sys.executable, "-m", "ray.scripts.scripts", "start", f"--address={address}", "--num-cpus=0"]
+    started = subprocess.run(command, capture_output=True, text=True)
+    if started.returncode:
+        reason = " ".join((started.stderr or started.stdout).strip().splitlines()[-3:])
+        raise ClusterError(f"cannot join the Ray cluster at {address}: {reason}")
