@@ -1,5 +1,8 @@
 """The errors that covstab raises. Each message names the cause and, where there is one, the fix."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class CovstabError(ValueError):
     """Base of every error that is about the user's problem and not about the machine."""
@@ -34,3 +37,15 @@ class ConvergenceError(CovstabError):
 
 class StudyError(RuntimeError):
     """A study stopped because one of its tasks could not be completed."""
+
+
+@contextmanager
+def within(field: str) -> Iterator[None]:
+    """Attribute an input error to a field of the spec, or to a path below that field."""
+    try:
+        yield
+    except SpecError as error:
+        problems = [(f"{field}.{inner}" if inner else field, message) for inner, message in error.problems]
+        raise SpecError(*problems) from None
+    except InputError as error:
+        raise SpecError((field, str(error))) from None

@@ -1,56 +1,23 @@
-"""What every format is reduced to, and the limits that hold for all of them."""
+"""How a spec names a file."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from typing import Self
 
-import pyarrow as pa
+from pydantic import Field, model_validator
 
-from covstab.arrays import Indices
-from covstab.data.summary import Finding
-from covstab.errors import DataError
-
-MAX_COLUMNS = 200_000
+from covstab.data.options import ReadOptions
 
 
-@dataclass(frozen=True)
-class Source:
-    """A table's columns before they are interpreted: text from CSV and xlsx, typed from Parquet and npy."""
+class DataSource(ReadOptions):
+    """A file, and how to read it."""
 
-    names: list[str]  # Empty where the file gives none.
-    column: Callable[[int], pa.Array]
-    lines: Indices  # Each row's place in the file, from 1.
-    decimal: str | None = "point"  # None: nothing in the file tells.
-    unit: str = "row"
+    path: str | None = Field(None, min_length=1, description="A file, relative to the spec. Not over HTTP.")
+    id: str | None = Field(None, min_length=1, description="An uploaded dataset.")
+    name: str | None = Field(
+        None, max_length=255, description="What tables call it. Default: the file's name."
+    )
 
-    def place(self, row: int) -> str:
-        return f"{self.unit} {self.lines[row]}"
-
-
-@dataclass
-class Notes:
-    """What is learned on the way, for the summary."""
-
-    format: str = ""
-    understood: dict[str, str] = field(default_factory=dict)
-    findings: list[Finding] = field(default_factory=list)
-
-    def warn(self, kind: str, message: str, columns: Sequence[str] = ()) -> None:
-        self.findings.append(Finding(kind=kind, severity="warning", columns=tuple(columns), message=message))
-
-    def error(self, kind: str, message: str, columns: Sequence[str] = ()) -> None:
-        self.findings.append(Finding(kind=kind, severity="error", columns=tuple(columns), message=message))
-
-
-def check_size(size: int, max_bytes: int) -> None:
-    if size > max_bytes:
-        raise DataError(f"The file holds more than the limit of {max_bytes:,} bytes once it is unpacked.")
-
-
-def check_width(width: int) -> None:
-    if width > MAX_COLUMNS:
-        raise DataError(f"The file has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
-
-
-def quoted(text: object) -> str:
-    """A cell or a name as a message shows it: short, and with control characters escaped."""
-    return repr(str(text)[:60])
+    @model_validator(mode="after")
+    def _one_location(self) -> Self:
+        if (self.path is None) == (self.id is None):
+            raise ValueError("give either path (a file) or id (an uploaded dataset)")
+        return self

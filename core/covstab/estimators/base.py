@@ -1,0 +1,43 @@
+"""What every estimator offers."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+from pydantic import Field
+
+from covstab.component import Component
+from covstab.estimators.estimate import Estimate
+from covstab.estimators.observed import Observed
+
+
+class Estimator(Component):
+    name: str | None = Field(None, min_length=1, max_length=200, description="Its label in the tables.")
+
+    iterative: ClassVar[bool] = False
+    """Whether a fit costs much more than an inverse. It sizes the tasks."""
+
+    @abstractmethod
+    def fit(self, observed: Observed) -> Estimate:
+        """Estimate every replicate of the stack. One that has no estimate goes into `failures`."""
+
+    def limit(self, population: Observed) -> Estimate:
+        """What the estimates tend to as n grows. Raises `NoSolutionError` if that is unknown."""
+        return self.fit(population)
+
+    def lipschitz(self, matrix: str, dim: int) -> float | None:
+        """A proved bound on how far its `covariance` or `precision` moves with the sample covariance."""
+        return None
+
+    @property
+    def penalty(self) -> float:
+        """Estimators are fitted from the largest penalty down, so that each starts from a sparser one."""
+        return 0.0
+
+    @property
+    def selects_edges(self) -> bool:
+        return False
+
+    @property
+    def revision(self) -> str:
+        """Identifies code from outside covstab, whose change must invalidate saved tasks."""
+        return ""

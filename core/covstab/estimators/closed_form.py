@@ -1,0 +1,110 @@
+"""Estimators that are a formula in the sample."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from covstab.arrays import Array
+from covstab.component import Positive, Sweep
+from covstab.estimators.base import Estimator
+from covstab.estimators.estimate import Estimate
+from covstab.estimators.observed import Observed
+from covstab.matrices import diagonal, from_diagonal, inner
+
+
+class SampleCovariance(Estimator):
+    """The sample covariance, with divisor n. It has no precision where it is singular."""
+
+    kind: Literal["sample"]
+
+    def fit(self, observed: Observed) -> Estimate:
+        return Estimate(observed.mean, observed.scatter, observed.names)
+
+    def lipschitz(self, matrix: str, dim: int) -> float | None:
+        return 1.0 if matrix == "covariance" else None
+
+
+class DiagonalCovariance(Estimator):
+    """The sample variances alone."""
+
+    kind: Literal["diagonal"]
+    scaled: bool = Field(
+        False, description="Multiply by the factor of least symmetrized Stein risk (SGJ Proposition 3)."
+    )
+
+    def fit(self, observed: Observed) -> Estimate:
+        variances, failures = diagonal(observed.scatter), {}
+        # The factor is n / sqrt(m (m - 2)), for m degrees of freedom.
+        shortfall = (1 - observed.center / observed.n) * (1 - (observed.center + 2) / observed.n)
+        if self.scaled and shortfall > 0:
+            variances = variances / np.sqrt(shortfall)
+        elif self.scaled:
+            failures = dict.fromkeys(
+                range(len(variances)), "the scaling needs more than 2 degrees of freedom"
+            )
+        return Estimate(observed.mean, from_diagonal(variances), observed.names, failures)
+
+
+class Bayes(Estimator):
+    """The Bayes rule for the symmetrized Stein loss under an inverse Wishart prior (SGJ section 5.3)."""
+
+    kind: Literal["bayes"]
+    df: Annotated[int, Field(ge=1, le=10**9)] | None = Field(
+        None, description="The prior's degrees of freedom. Default: dim + 1."
+    )
+    scale: Sweep[Positive] = Field([1.0], description="The prior's scale matrix is `df * scale * I`.")
+
+    def fit(self, observed: Observed) -> Estimate:
+        n, dim = observed.n, observed.dim
+        df = self.df or dim + 1
+        posterior = 1 + (df - observed.center) / n  # Its degrees of freedom, over n.
+        excess = posterior - (dim + 1) / n
+        if excess <= 1e-12:
+            reason = "df plus the sample's degrees of freedom must exceed dim + 1"
+            return Estimate(
+                observed.mean,
+                observed.scatter,
+                observed.names,
+                dict.fromkeys(range(len(observed.mean)), reason),
+            )
+        covariance = (observed.scatter + df * self.scale[0] / n * np.eye(dim)) / np.sqrt(posterior * excess)
+        return Estimate(observed.mean, covariance, observed.names)
+
+
+class Shrinkage(Estimator):
+    """Shrinkage towards a multiple of the identity, as scikit-learn's `LedoitWolf` and `OAS` do it."""
+
+    kind: Literal["ledoit_wolf", "oas"]
+
+    def fit(self, observed: Observed) -> Estimate:
+        scatter, n, dim = observed.scatter, observed.n, observed.dim
+        level = diagonal(scatter).mean(axis=-1)
+        target = level[:, None, None] * np.eye(dim)
+        size, gap = inner(scatter, scatter), inner(scatter - target, scatter - target)
+        if self.kind == "oas":
+            noise = (size + (dim * level) ** 2) / (n + 1)
+        else:
+            noise = (_mean_fourth_power(observed.deviations) - size) / n
+        weight = np.divide(noise, gap, out=np.ones_like(gap), where=gap > 0).clip(0, 1)[:, None, None]
+        return Estimate(observed.mean, (1 - weight) * scatter + weight * target, observed.names)
+
+    def limit(self, population: Observed) -> Estimate:
+        return Estimate(population.mean, population.scatter, population.names)
+
+
+def _mean_fourth_power(rows: Array) -> Array:
+    return (np.square(rows).sum(axis=-1) ** 2).mean(axis=-1)
+
+
+class EqualWeight(Estimator):
+    """One variance and one covariance for all: its minimum-variance portfolio is the equally weighted one."""
+
+    kind: Literal["equal_weight"]
+
+    def fit(self, observed: Observed) -> Estimate:
+        dim = observed.dim
+        trace = diagonal(observed.scatter).sum(axis=-1)[:, None, None]
+        rest = inner(observed.scatter, np.ones((dim, dim)))[:, None, None] - trace
+        covariance = np.where(np.eye(dim, dtype=bool), trace / dim, rest / max(dim * (dim - 1), 1))
+        return Estimate(observed.mean, covariance, observed.names)

@@ -1,0 +1,86 @@
+"""What an estimator is given, and the work that several estimators of one sample can share."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from covstab.arrays import Array
+from covstab.errors import InputError, NoSolutionError
+from covstab.estimators.robust import rank_scatter
+from covstab.lazy import lazy
+from covstab.matrices import unit_diagonal
+from covstab.models.populations import Population
+from covstab.models.sample import Sample, center_rows, second_moment
+
+if TYPE_CHECKING:
+    from covstab.solvers import Fits
+
+ScatterKind = Literal["sample", "rank"]
+
+
+class Observed:
+    """A stack of samples of n rows. With n infinite it is the population, and a fit is a limit."""
+
+    def __init__(
+        self,
+        moments: tuple[Array, Array],
+        sample: Sample | None,
+        n: float,
+        center: bool,
+        names: Sequence[str],
+    ) -> None:
+        self.mean, covariance = moments
+        self.scatter = covariance if center else second_moment(self.mean, covariance)
+        self.n = n
+        self.center = center
+        self.names = names
+        self._sample = sample
+        self._last_fits: dict[tuple[object, ...], tuple[float, Fits]] = {}
+        if not np.abs(self.scatter).max() < 1e150:
+            raise InputError("the rows are too large for float64 arithmetic; use smaller units or parameters")
+
+    @classmethod
+    def of_sample(cls, sample: Sample, center: bool, names: Sequence[str]) -> "Observed":
+        return cls(sample.moments, sample, sample.shape[1], center, names)
+
+    @classmethod
+    def of_population(cls, population: Population, center: bool) -> "Observed":
+        whole = None if population.rows is None else Sample(population.rows[None])
+        return cls(
+            (population.mean[None], population.covariance[None]), whole, np.inf, center, population.names
+        )
+
+    @property
+    def dim(self) -> int:
+        return self.mean.shape[-1]
+
+    @property
+    def rows(self) -> Array:
+        if self._sample is None:
+            raise NoSolutionError("the estimator needs rows, so its limit is unknown")
+        return self._sample.rows
+
+    @lazy
+    def deviations(self) -> Array:
+        """The rows whose second moment is the scatter."""
+        return center_rows(self.rows)[1] if self.center else self.rows
+
+    def scatter_of(self, kind: ScatterKind) -> Array:
+        return self.scatter if kind == "sample" else self._rank_scatter
+
+    @lazy
+    def _rank_scatter(self) -> Array:
+        return rank_scatter(self.rows)
+
+    def solve(self, lam: float, scatter: ScatterKind, standardize: bool, **options: bool) -> "Fits":
+        """Solve the log-determinant problem, starting from the last solution that differs only in `lam`."""
+        from covstab.solvers import solve_stack
+
+        path = (scatter, standardize, *sorted(options.items()))
+        last_lam, fits = self._last_fits.get(path, (None, None))
+        if fits is None or lam != last_lam:
+            matrices = unit_diagonal(self.scatter_of(scatter)) if standardize else self.scatter_of(scatter)
+            fits = solve_stack(matrices, lam, start=fits, names=self.names, **options)
+            self._last_fits[path] = lam, fits
+        return fits

@@ -1,0 +1,1 @@
+"""What is drawn: models, their covariances, and contaminations of them."""

@@ -1,0 +1,183 @@
+"""Covariance matrices given by a formula, drawn at random, or supplied by the user."""
+
+from abc import abstractmethod
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from covstab.arrays import Array
+from covstab.component import Component, NonNegative, Positive, Real, Seed, Sweep
+from covstab.data.source import DataSource
+from covstab.errors import InputError, SpecError
+from covstab.matrices import scales, square_root, symmetrized, unit_diagonal
+from covstab.models.inputs import Tables
+from covstab.models.streams import fixed_generator
+
+Correlation = Annotated[float, Field(gt=-1, lt=1)]
+
+
+class Covariance(Component):
+    """A recipe for a covariance matrix of any dimension."""
+
+    @abstractmethod
+    def build(self, dim: int, tables: Tables, role: str) -> Array:
+        """The matrix. `role` keeps a model's random matrix apart from that of its contamination."""
+
+    def own_dim(self, tables: Tables) -> int | None:
+        """The dimension, if the recipe fixes it."""
+        return None
+
+    def names(self, tables: Tables) -> tuple[str, ...] | None:
+        return None
+
+    def check(self, dim: int, tables: Tables) -> None:
+        """Raise `SpecError` if there is no such matrix."""
+
+
+class RandomCovariance(Covariance):
+    """A matrix that is drawn once. The study's own seed does not change it."""
+
+    seed: Sweep[Seed] = Field([0], description="Picks the matrix.")
+
+    def generator(self, dim: int, role: str) -> np.random.Generator:
+        return fixed_generator(self.kind, role, dim, *self.seed)
+
+
+class Identity(Covariance):
+    """Uncorrelated variables of equal variance."""
+
+    kind: Literal["identity"]
+    variance: NonNegative = Field(1.0, description="Of every variable.")
+
+    def build(self, dim: int, tables: Tables, role: str) -> Array:
+        return self.variance * np.eye(dim)
+
+
+class Diagonal(Covariance):
+    """Uncorrelated variables of unequal variance."""
+
+    kind: Literal["diagonal"]
+    values: Annotated[list[NonNegative], Field(min_length=1)] | None = Field(
+        None, description="The variances. Default: from 1 to `ratio`, evenly on a log scale."
+    )
+    ratio: Positive = Field(10.0, description="The last variance over the first.")
+
+    def build(self, dim: int, tables: Tables, role: str) -> Array:
+        return np.diag(np.array(self.values) if self.values else np.geomspace(1, self.ratio, dim))
+
+    def own_dim(self, tables: Tables) -> int | None:
+        return len(self.values) if self.values else None
+
+
+class Ar1(Covariance):
+    """Correlation `rho ** |i - j|`, and unit variances."""
+
+    kind: Literal["ar1"]
+    rho: Sweep[Correlation] = Field(description="The correlation of neighbours.")
+
+    def build(self, dim: int, tables: Tables, role: str) -> Array:
+        order = np.arange(dim)
+        return (self.rho[0] ** order)[np.abs(order[:, None] - order)]
+
+
+class Equicorrelation(Covariance):
+    """One correlation for every pair, and unit variances."""
+
+    kind: Literal["equicorrelation"]
+    rho: Sweep[Correlation] = Field(description="The correlation, above -1 / (dim - 1).")
+
+    def build(self, dim: int, tables: Tables, role: str) -> Array:
+        return np.where(np.eye(dim, dtype=bool), 1.0, self.rho[0])
+
+    def check(self, dim: int, tables: Tables) -> None:
+        if 1 + (dim - 1) * self.rho[0] <= 0:
+            raise SpecError(("rho", f"must be above {-1 / (dim - 1):.4g} for {dim} variables"))
+
+
+class Wishart(RandomCovariance):
+    """The second moment of `df` standard normal vectors, as in CXZ section 6.1."""
+
+    kind: Literal["wishart"]
+    df: Annotated[int, Field(ge=1, le=10**9)] | None = Field(None, description="At least dim. Default: dim.")
+    inverse: bool = Field(
+        False, description="Use the matrix as the precision: an inverse Wishart covariance."
+    )
+
+    def build(self, dim: int, tables: Tables, role: str) -> Array:
+        df = self.df or dim
+        generator = self.generator(dim, role)
+        # Bartlett's decomposition, whose cost does not grow with df.
+        factor = np.tril(generator.standard_normal((dim, dim)), -1)
+        factor += np.diag(np.sqrt(generator.chisquare(df - np.arange(dim))))
+        matrix = factor @ factor.T / df
+        return symmetrized(np.linalg.inv(matrix)) if self.inverse else matrix
+
+    def check(self, dim: int, tables: Tables) -> None:
+        if self.df is not None and self.df < dim:
+            raise SpecError(("df", f"must be at least the dimension, {dim}"))
+
+
+class Factor(RandomCovariance):
+    """Common factors plus independent noise, with unit variances. All load positively on the first factor."""
+
+    kind: Literal["factor"]
+    factors: Sweep[Annotated[int, Field(ge=1, le=1000)]] = Field([1], description="How many.")
+    share: Sweep[Annotated[float, Field(ge=0, lt=1)]] = Field(
+        [0.4], description="The share of a typical variable's variance that the factors explain."
+    )
+
+    def build(self, dim: int, tables: Tables, role: str) -> Array:
+        generator = self.generator(dim, role)
+        loadings = generator.normal(0, 0.5, (dim, self.factors[0]))
+        loadings[:, 0] = generator.uniform(0.5, 1.5, dim)
+        common = loadings @ loadings.T
+        return unit_diagonal(
+            self.share[0] * dim / np.trace(common) * common + (1 - self.share[0]) * np.eye(dim)
+        )
+
+
+class Matrix(Covariance):
+    """Your own covariance matrix (`matrix`) or precision matrix (`precision`)."""
+
+    kind: Literal["matrix", "precision"]
+    values: Annotated[list[list[Real]], Field(min_length=1)] | None = Field(None, description="Its rows.")
+    data: DataSource | None = Field(None, description="Or a file that holds it.")
+
+    @model_validator(mode="after")
+    def _one_square_matrix(self) -> Self:
+        if (self.values is None) == (self.data is None):
+            raise ValueError("give either values (the rows) or data (a file)")
+        if self.values and any(len(row) != len(self.values) for row in self.values):
+            raise ValueError(f"values must be square: give {len(self.values)} numbers in every row")
+        return self
+
+    def build(self, dim: int, tables: Tables, role: str) -> Array:
+        matrix = symmetrized(self._given(tables))
+        return matrix if self.kind == "matrix" else symmetrized(np.linalg.inv(matrix))
+
+    def own_dim(self, tables: Tables) -> int:
+        return len(self.values or self._given(tables))
+
+    def names(self, tables: Tables) -> tuple[str, ...] | None:
+        return tables[self.data.id].names if self.data else None
+
+    def check(self, dim: int, tables: Tables) -> None:
+        matrix, field = self._given(tables), "data" if self.data else "values"
+        gaps = np.abs(matrix - matrix.T) / np.outer(scales(matrix), scales(matrix))
+        if gaps.max() > 1e-6:
+            row, column = np.array(np.unravel_index(gaps.argmax(), gaps.shape)) + 1
+            raise SpecError(
+                (field, f"make it symmetric: entries ({row}, {column}) and ({column}, {row}) differ")
+            )
+        try:
+            (square_root if self.kind == "matrix" else np.linalg.cholesky)(symmetrized(matrix))
+        except InputError as error:
+            raise SpecError((field, str(error))) from None
+        except np.linalg.LinAlgError:
+            smallest = np.linalg.eigvalsh(matrix)[0]
+            message = f"a precision matrix must be positive definite: it has the eigenvalue {smallest:.4g}"
+            raise SpecError((field, message)) from None
+
+    def _given(self, tables: Tables) -> Array:
+        return tables[self.data.id].values if self.data else np.array(self.values)

@@ -1,0 +1,135 @@
+"""The laws that rows are drawn from. A model in a spec builds one of these."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Self
+
+import numpy as np
+
+from covstab.arrays import Array, Indices
+from covstab.lazy import lazy
+from covstab.matrices import diagonal, nearest_square_root, outer, square_root
+from covstab.models.sample import AffineSample, Sample
+from covstab.models.streams import Streams
+
+Innovations = Callable[[Streams, int, int], Array]
+"""Draws (streams, n, dim) uncorrelated rows of mean 0 and variance 1."""
+
+
+class Population(ABC):
+    """A law with its exact mean and covariance."""
+
+    mean: Array
+    covariance: Array
+    names: Sequence[str]
+    rows: Array | None = None
+    """The whole population, where it is finite."""
+    independent_rows = True
+
+    @property
+    def dim(self) -> int:
+        return len(self.mean)
+
+    @property
+    def sd(self) -> Array:
+        return np.sqrt(diagonal(self.covariance))
+
+    @abstractmethod
+    def draw_independent(self, streams: Streams, n: int) -> Sample:
+        """n independent rows for each replicate."""
+
+    def draw(self, streams: Streams, n: int) -> Sample:
+        """The rows that an estimator is given."""
+        return self.draw_independent(streams, n)
+
+
+class LocationScale(Population):
+    """`location + F z`, where F F' is `dispersion` and z are the innovations."""
+
+    def __init__(
+        self,
+        location: Array,
+        dispersion: Array,
+        innovations: Innovations = Streams.normal,
+        names: Sequence[str] | None = None,
+        factor: Array | None = None,
+    ) -> None:
+        self.location = location
+        self.dispersion = dispersion
+        self.innovations = innovations
+        self.names = names or [f"v{number}" for number in range(1, len(location) + 1)]
+        self.factor = square_root(dispersion) if factor is None else factor
+        self.mean, self.covariance = self._moments()
+
+    def draw_independent(self, streams: Streams, n: int) -> Sample:
+        return self.transform(Sample(self.innovations(streams, n, self.dim)))
+
+    def transform(self, base: Sample) -> Sample:
+        return AffineSample(base, self.location, self.factor)
+
+    def shifted(self, location: Array, dispersion: Array) -> Self:
+        """The same family with both parameters increased, and coupled closely with this one."""
+        total = self.dispersion + dispersion
+        factor = nearest_square_root(total, self.factor) if dispersion.any() else self.factor
+        return type(self)(self.location + location, total, self.innovations, self.names, factor)
+
+    def _moments(self) -> tuple[Array, Array]:
+        return self.location, self.dispersion
+
+
+class Exponentiated(LocationScale):
+    """The exponential of a Gaussian."""
+
+    def transform(self, base: Sample) -> Sample:
+        logs = super().transform(base).rows
+        return Sample(np.exp(logs, out=logs), base)
+
+    def _moments(self) -> tuple[Array, Array]:
+        mean = np.exp(self.location + diagonal(self.dispersion) / 2)
+        return mean, outer(mean) * np.expm1(self.dispersion)
+
+
+class Empirical(Population):
+    """Equal mass on each row of a file."""
+
+    rows: Array
+
+    def __init__(self, rows: Array, names: Sequence[str]) -> None:
+        self.rows = rows
+        self.names = names
+        self.mean, self.covariance = (moment[0] for moment in Sample(rows[None]).moments)
+
+    def draw_independent(self, streams: Streams, n: int) -> Sample:
+        return Sample(self._take([generator.integers(len(self.rows), size=n) for generator in streams]))
+
+    @lazy
+    def _columns(self) -> Array:
+        return np.ascontiguousarray(self.rows.T)
+
+    def _take(self, choices: Sequence[Indices]) -> Array:
+        return np.stack([self._columns.take(chosen, axis=1) for chosen in choices]).mT
+
+
+class Split(Empirical):
+    """n rows of a file to fit on, and other rows to score on. In a time series, those come next."""
+
+    independent_rows = False
+
+    def __init__(self, rows: Array, names: Sequence[str], test_rows: int, blocks: bool) -> None:
+        super().__init__(rows, names)
+        self._test_rows = test_rows
+        self._blocks = blocks
+
+    def draw(self, streams: Streams, n: int) -> Sample:
+        total = len(self.rows)
+        size = min(n + self._test_rows, total)
+        choices = [
+            generator.integers(total - size + 1) + np.arange(size)
+            if self._blocks
+            else generator.choice(total, size, replace=False)
+            for generator in streams
+        ]
+        return Sample(
+            self._take([chosen[:n] for chosen in choices]),
+            held_out=lambda: Sample(self._take([chosen[n:] for chosen in choices])),
+        )

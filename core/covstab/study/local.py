@@ -1,0 +1,97 @@
+"""Runs a study in this process, on a thread for each core. The solvers and BLAS release the GIL."""
+
+import os
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from os import PathLike
+from threading import Event
+from typing import TYPE_CHECKING, Any, Self
+
+from threadpoolctl import threadpool_limits
+
+from covstab.errors import InputError
+from covstab.study.engine import Outcome, Task
+from covstab.study.limits import Limits
+from covstab.study.loop import drive
+from covstab.study.plan import Plan
+from covstab.study.setting import Setting
+from covstab.study.spec import Spec, load_spec
+from covstab.study.stopping import stop_signal
+
+if TYPE_CHECKING:
+    from covstab.study.result import Result
+
+
+def run(
+    spec: Spec | Mapping[str, Any] | str | PathLike[str],
+    *,
+    replications: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    progress: Callable[[int, int], object] | None = None,
+    limits: Limits | None = None,
+) -> "Result":
+    """Run a study in this process.
+
+    `spec` is a `Spec`, a dict, the path of a YAML or JSON file, or the name of a preset. `replications` and
+    `seed` override its own. `workers` defaults to all cores. `progress` is told the work done and the total.
+    """
+    plan = Plan(load_spec(spec, replications=replications, seed=seed), limits=limits or Limits())
+    store: dict[str, bytes] = {}
+    with ThreadEngine(workers) as engine:
+        drive(plan, engine, store, progress)
+    return plan.result(store)
+
+
+class ThreadEngine:
+    def __init__(self, workers: int | None = None) -> None:
+        if workers is not None and workers < 1:
+            raise InputError(f"workers must be at least 1, not {workers}")
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._workers = workers or cores
+        self._running: dict[Future[tuple[bytes, Any]], Event] = {}
+
+    def __enter__(self) -> Self:
+        import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, and only a loaded one can be limited.
+
+        self._one_blas_thread = threadpool_limits(1, "blas")
+        self._pool = ThreadPoolExecutor(self._workers, "covstab")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for ticket in list(self._running):
+            self.cancel(ticket)
+        self._pool.shutdown(wait=False)
+        self._one_blas_thread.restore_original_limits()
+        Setting.forget()
+
+    @property
+    def window(self) -> int:
+        return 2 * self._workers
+
+    def share(self, value: object) -> object:
+        return value
+
+    def submit(self, task: Task, shared: object, saved: Sequence[bytes], bulk: Sequence[object]) -> Hashable:
+        signal = Event()
+
+        def work() -> tuple[bytes, Any]:
+            stop_signal.set(signal)
+            return task.function(shared, *task.args, *saved, *bulk)
+
+        future = self._pool.submit(work)
+        self._running[future] = signal
+        return future
+
+    def wait(self, timeout: float) -> list[Outcome]:
+        outcomes = []
+        for future in wait(self._running, timeout, FIRST_COMPLETED).done:
+            del self._running[future]
+            error = future.exception()
+            outcomes.append(Outcome(future, error=error) if error else Outcome(future, *future.result()))
+        return outcomes
+
+    def cancel(self, ticket: Hashable) -> None:
+        assert isinstance(ticket, Future)
+        ticket.cancel()
+        self._running.pop(ticket).set()

@@ -1,0 +1,90 @@
+"""What all replicates of a model share. Each worker works it out once, and keeps the last few."""
+
+from threading import Lock
+
+import numpy as np
+
+from covstab.arrays import Array
+from covstab.errors import NoSolutionError
+from covstab.estimators.estimate import Estimate
+from covstab.estimators.observed import Observed
+from covstab.lazy import lazy
+from covstab.measures.statistics import Statistic
+from covstab.measures.truth import Truth
+from covstab.models.contaminations import Contamination, Coupling
+from covstab.study.design import Cell, Design, Variant
+
+_KEPT = 2
+_recent: dict[tuple[str, str], "Setting"] = {}
+_lock = Lock()
+
+
+class Setting:
+    def __init__(self, design: Design, cell: Cell) -> None:
+        self.design = design
+        self.population = cell.model.part.build(cell.dim, design.tables)
+        self.statistics = design.statistics(cell.dim)
+        self.labels = [statistic.label for statistic in self.statistics]
+        self.truth = Truth(self.population)
+        self._couplings: dict[str, Coupling] = {}
+
+    @staticmethod
+    def of(design: Design, cell: Cell) -> "Setting":
+        key = design.key, cell.population
+        with _lock:
+            _recent[key] = _recent.pop(key, None) or Setting(design, cell)
+            if len(_recent) > _KEPT:
+                del _recent[next(iter(_recent))]
+            return _recent[key]
+
+    @staticmethod
+    def forget() -> None:
+        with _lock:
+            _recent.clear()
+
+    def coupling(self, contamination: Variant[Contamination]) -> Coupling:
+        if contamination.identity not in self._couplings:
+            self._couplings[contamination.identity] = contamination.part.couple(
+                self.population, self.design.tables
+            )
+        return self._couplings[contamination.identity]
+
+    @lazy
+    def observed(self) -> Observed:
+        """The population, as an estimator sees it."""
+        return Observed.of_population(self.population, self.design.spec.center)
+
+    @lazy
+    def fitting_order(self) -> list[int]:
+        estimators = self.design.estimators
+        return sorted(range(len(estimators)), key=lambda number: -estimators[number].part.penalty)
+
+    @lazy
+    def limits(self) -> dict[int, Estimate]:
+        """Each estimator's limit as n grows, where it has one."""
+        # A new `Observed`, so that no thread warm-starts from another's fit.
+        observed, limits = Observed.of_population(self.population, self.design.spec.center), {}
+        for number in self.fitting_order:
+            try:
+                limit = self.design.estimators[number].part.limit(observed)
+            except NoSolutionError:
+                continue
+            if not limit.failures:
+                limits[number] = limit
+        return limits
+
+    @lazy
+    def limit_points(self) -> dict[tuple[int, int], Array]:
+        """The statistics of those limits, by estimator and statistic."""
+        points = {
+            (estimator, number): point_of(statistic, limit)
+            for estimator, limit in self.limits.items()
+            for number, statistic in enumerate(self.statistics)
+        }
+        return {key: point for key, point in points.items() if not np.isnan(point).any()}
+
+
+def point_of(statistic: Statistic, single: Estimate) -> Array:
+    """The statistic of one estimate, or NaN if it has none."""
+    points, failures = statistic.evaluate(single)
+    return np.full_like(points[0], np.nan) if failures else points[0]

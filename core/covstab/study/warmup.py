@@ -1,0 +1,18 @@
+"""Loads, or compiles, what tasks need, so that a server's first job does not wait for it."""
+
+from covstab.study.local import ThreadEngine
+from covstab.study.loop import drive
+from covstab.study.plan import Plan
+from covstab.study.spec import parse_spec
+
+
+def warm_up() -> None:
+    spec = {
+        "replications": 16,
+        "sample_sizes": 12,
+        "models": [{"kind": "normal", "dim": 3, "covariance": {"kind": "ar1", "rho": 0.5}}],
+        "contaminations": [{"kind": "noise", "levels": 1}],
+        "estimators": ["sample", {"kind": "glasso", "lam": 0.1}, "mtp2"],
+    }
+    with ThreadEngine(1) as engine:
+        drive(Plan(parse_spec(spec)), engine, {})
