@@ -1,4 +1,4 @@
-"""Euclidean distances between all pairs of rows, at the speed of a matrix product without its cancellation."""
+"""Distances between all pairs of rows, at the speed of a matrix product without its cancellation."""
 
 import math
 

@@ -22,9 +22,17 @@ _MAX_NEWTON_STEPS = 100
 
 def fortet_mourier_costs(x: Array, y: Array, order: float) -> Array:
     """The length of the shortest path from each x[i] to each y[j], for trusted finite float64 matrices."""
-    costs = euclidean_costs(x, y)
-    if order != 1:
-        _bend(costs, _describe(x, order), _describe(y, order), float(order))
+    chords = euclidean_costs(x, y)
+    if order == 1:
+        return chords
+    x_norms, y_norms = norms(x), norms(y)
+    if x_norms.max(initial=0) <= 1 and y_norms.max(initial=0) <= 1:
+        return chords
+    ends = _describe(x_norms, order), _describe(y_norms, order)
+    costs = np.full_like(chords, np.nan)
+    if order == 2:
+        _fill_at_order_two(costs, chords, *ends)
+    _fill_the_rest(costs, chords, *ends, float(order))
     return costs
 
 
@@ -39,43 +47,46 @@ def line_costs(x: Array, y: Array, order: float) -> Array:
     return outwards(x, y) + outwards(-y, -x)
 
 
-def _describe(points: Array, order: float) -> Array:
-    """For each point: its norm, max(1, norm)^p, and the sine and cosine of half the angle to its horizon.
+def _describe(norm: Array, order: float) -> Array:
+    """A column for each point: norm, max(1, norm)^p, and sine and cosine of half the angle to its horizon.
 
     The horizon is where a shortest path from the point touches the unit sphere.
     """
-    norm = norms(points)
     power = np.maximum(norm, 1) ** order
     half_horizon = np.arccos(1 / power) / (2 * order)
-    return np.column_stack([norm, power, np.sin(half_horizon), np.cos(half_horizon)])
+    return np.stack([norm, power, np.sin(half_horizon), np.cos(half_horizon)])
 
 
 @kernel()
-def _bend(costs: Array, x: Array, y: Array, p: float) -> None:
-    """Replace each Euclidean distance by the length of the shortest path."""
-    for i in range(len(x)):
-        for j in range(len(y)):
-            chord = costs[i, j]
-            a, b = min(x[i, 0], y[j, 0]), max(x[i, 0], y[j, 0])
-            if b <= 1 or chord == 0:
+def _fill_the_rest(costs: Array, chords: Array, x: Array, y: Array, p: float) -> None:
+    """Replace each NaN in `costs` by the length of the shortest path."""
+    for i in range(x.shape[1]):
+        for j in range(y.shape[1]):
+            if not math.isnan(costs[i, j]):
                 continue
-            a_power, b_power = min(x[i, 1], y[j, 1]), max(x[i, 1], y[j, 1])
-            rise = min(b - a, chord)
-            # sin(theta / 2), from the chord: unlike a cosine, it is accurate for nearly equal points.
-            sine = math.sqrt(min((chord - rise) / a * ((chord + rise) / b) / 4, 1.0)) if a > 0 else 0.0
-            if a >= 1 and sine <= x[i, 2] * y[j, 3] + x[i, 3] * y[j, 2]:  # The horizons overlap.
-                if p == 2:
-                    cost = chord * math.sqrt(a_power / 2 + b_power / 2 - (chord / 2) ** 2)
-                else:
-                    radial = b_power * math.expm1(-p * math.log1p(rise / a))
-                    across = 2 * math.sqrt(a_power) * math.sqrt(b_power) * math.sin(p * math.asin(sine))
-                    cost = math.hypot(radial, across) / p
+            chord = chords[i, j]
+            a, b = min(x[0, i], y[0, j]), max(x[0, i], y[0, j])
+            a_power, b_power = min(x[1, i], y[1, j]), max(x[1, i], y[1, j])
+            sine = _half_angle_sine(a, b, chord) if a > 0 else 0.0
+            if b <= 1 or chord == 0:
+                cost = chord
+            elif a >= 1 and sine <= x[2, i] * y[3, j] + x[3, i] * y[2, j]:  # The horizons overlap.
+                radial = b_power * math.expm1(-p * math.log1p(min(b - a, chord) / a))
+                across = 2 * math.sqrt(a_power) * math.sqrt(b_power) * math.sin(p * math.asin(sine))
+                cost = math.hypot(radial, across) / p
             elif p * chord < _SHORT:
                 mean_height = (a + b) / 2 - 1 if a >= 1 else (b - 1) ** 2 / (2 * (b - a))
                 cost = chord * (1 + (p - 1) * mean_height)
             else:
                 cost = _through_ball(a, a_power, b_power, 2 * math.acos(sine), p)
             costs[i, j] = cost
+
+
+@kernel(inline="always")
+def _half_angle_sine(a: float, b: float, chord: float) -> float:
+    """sin(theta / 2), from the chord: unlike a cosine, it is accurate for nearly equal points."""
+    rise = min(b - a, chord)
+    return math.sqrt(min((chord - rise) / a * ((chord + rise) / b) / 4, 1.0))
 
 
 @kernel()
@@ -110,3 +121,42 @@ def _through_ball(a: float, a_power: float, b_power: float, supplement: float, p
             return length - m * cos * residual * step / 2
         phi = min(phi + step, math.pi)
     return length
+
+
+@kernel(fastmath={"contract"})
+def _fill_at_order_two(costs: Array, chords: Array, x: Array, y: Array) -> None:
+    """The same lengths for p = 2, by arithmetic and square roots alone, so that the loop is vectorised.
+
+    The equation of `_through_ball` is then pi - theta = phi + (phi1 + phi2) / 2, where
+    sin(phi_i) = k_i sin(phi). With each angle held as its cosine and sine, sums of angles are products.
+    The first guess is exact if k1 = k2. A pair that three Newton steps do not settle is left as NaN.
+    """
+    for i in range(x.shape[1]):
+        norm, power, horizon_sin, horizon_cos = x[0, i], x[1, i], x[2, i], x[3, i]
+        for j in range(y.shape[1]):
+            chord = chords[i, j]
+            a, b = min(norm, y[0, j]), max(norm, y[0, j])
+            a_power, b_power = min(power, y[1, j]), max(power, y[1, j])
+            sine = _half_angle_sine(a, b, chord)
+            goal_cos, goal_sin = 2 * sine * sine - 1, 2 * sine * math.sqrt((1 - sine) * (1 + sine))
+            m = min(a, 1.0)
+            k1, k2 = m / a_power, m / b_power
+            cos, sin = goal_cos + (k1 + k2) / 2, goal_sin
+            length = error = 0.0
+            for _ in range(3):
+                scale = 1 / math.sqrt(cos * cos + sin * sin)
+                cos, sin = cos * scale, sin * scale
+                cos1, cos2 = math.sqrt(1 - (k1 * sin) ** 2), math.sqrt(1 - (k2 * sin) ** 2)
+                mid_cos, mid_sin = cos1 + cos2, (k1 + k2) * sin
+                rest_cos, rest_sin = goal_cos * cos + goal_sin * sin, goal_sin * cos - goal_cos * sin
+                residual = (rest_sin * mid_cos - rest_cos * mid_sin) / math.sqrt(mid_cos**2 + mid_sin**2)
+                step = residual * cos1 * cos2 / (cos1 * cos2 + cos * (k1 * cos2 + k2 * cos1) / 2)
+                length = (
+                    m * cos + (a_power * cos1 + b_power * cos2) / 2 - m * residual * (sin + cos * step / 2)
+                )
+                error = abs(residual) * (abs(step) + abs(residual))
+                cos, sin = cos - step * sin, sin + step * cos
+            settled = (error <= _TOLERANCE * min(length, 1e3)) & (sin >= 0) & (2 * chord >= _SHORT)
+            outside = (a >= 1) & (sine <= horizon_sin * y[3, j] + horizon_cos * y[2, j])
+            around = chord * math.sqrt(a_power / 2 + b_power / 2 - (chord / 2) ** 2)
+            costs[i, j] = chord if b <= 1 else around if outside else length if settled else math.nan

@@ -14,7 +14,7 @@ from covstab.distances.samples import net_masses, read_samples
 from covstab.distances.transport import transport, transport_on_line
 from covstab.errors import InputError
 
-# The network simplex holds about 60 bytes for each pair.
+# The network simplex holds about 70 bytes for each pair.
 MAX_PAIRS = 25_000_000
 
 Lengths = TypeVar("Lengths", float, Array)
@@ -42,12 +42,13 @@ def wasserstein(
         return _kantorovich(*net_masses(source, sink), source.masses.sum(), 1, "exact")
     if not net_masses(source, sink)[1].any():
         return 0.0
-    if source.points.shape[1] == 1:
+    dim = source.points.shape[1]
+    if dim == 1:
         return _in_range(transport_on_line(source, sink, order))
     _check_size(len(source.points), len(sink.points))
     distances = _in_range(euclidean_costs(source.points, sink.points))
     total = float(source.masses.sum())
-    return _in_range(transport(distances, source.masses, sink.masses, order) / total ** (1 / order))
+    return _in_range(transport(distances, source.masses, sink.masses, order, dim) / total ** (1 / order))
 
 
 @np.errstate(over="ignore", invalid="ignore")  # _in_range reports it.
@@ -99,7 +100,7 @@ def _kantorovich(points: Array, net: Array, total: float, order: float, method: 
         # Transshipment as transport: each point gets, on both sides, enough mass to relay all the traffic.
         relay = net[gives].sum()
         supply, demand = relay + np.maximum(net, 0), relay - np.minimum(net, 0)
-    return _in_range(transport(_in_range(costs), supply, demand) / float(total))
+    return _in_range(transport(_in_range(costs), supply, demand, 1, points.shape[1]) / float(total))
 
 
 def _read_order(order: object) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from covstab.arrays import Array
+from covstab.arrays import Array, Indices
 from covstab.errors import InputError
 
 
@@ -25,6 +25,9 @@ def read_samples(
     Each side is multiplied by the other's total instead of divided by its own. Equal or whole-number
     weights then add up without rounding, so no crumb of mass is left to travel a long way.
     """
+    x_names, y_names = list(getattr(x, "columns", ())), list(getattr(y, "columns", ()))
+    if x_names != y_names and set(x_names) == set(y_names):
+        raise InputError("x and y have the same columns in different orders")
     x, y = _read_points(x, "x"), _read_points(y, "y")
     if x.shape[1:] != y.shape[1:] and not x[0].size == y[0].size == 1:
         raise InputError(
@@ -33,7 +36,9 @@ def read_samples(
         )
     x_masses, y_masses = _read_weights(x_weights, len(x), "x"), _read_weights(y_weights, len(y), "y")
     x_total, y_total = math.fsum(x_masses), math.fsum(y_masses)
-    if x_total != y_total:
+    if np.array_equal(np.sort(x_masses), np.sort(y_masses)):
+        x_masses, y_masses = _on_grid(x_masses, x_total), _on_grid(y_masses, y_total)
+    elif x_total != y_total:
         x_masses, y_masses = x_masses * y_total, y_masses * x_total
     return _carrying_mass(x, x_masses), _carrying_mass(y, y_masses)
 
@@ -44,12 +49,21 @@ def net_masses(x: Sample, y: Sample) -> tuple[Array, Array]:
     keys = pooled if pooled.shape[1] == 1 else pooled.view(np.dtype((np.void, pooled[0].nbytes)))
     _, first, labels = np.unique(keys.ravel(), return_index=True, return_inverse=True)
 
-    def totals(labels: ArrayLike, masses: Array) -> Array:
+    def totals(labels: Indices, masses: Array) -> Array:
         order = masses.argsort()  # So that the order of the rows does not change the rounding.
-        return np.bincount(np.asarray(labels)[order], masses[order], len(first)).astype(np.float64)
+        return np.bincount(labels[order], masses[order], len(first)).astype(np.float64)
 
     split = len(x.points)
-    return pooled[first], totals(labels[:split], x.masses) - totals(labels[split:], y.masses)
+    x_totals = totals(labels[:split], x.masses)
+    net = x_totals - totals(labels[split:], y.masses)
+    net[np.abs(net) <= 4 * np.spacing(x_totals)] = 0  # The same weights, normalised in two ways.
+    return pooled[first], net
+
+
+def _on_grid(masses: Array, total: float) -> Array:
+    """Weights that both samples share, rounded so that their sums cancel exactly in whatever order."""
+    unit = 2 * math.ulp(total)
+    return np.where(masses > 1e9 * unit, np.rint(masses / unit) * unit, masses)
 
 
 def _carrying_mass(points: Array, masses: Array) -> Sample:
