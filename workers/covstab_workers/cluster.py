@@ -99,11 +99,9 @@ def _start(scratch: Path, cores: int | None) -> None:
 def _join(address: str) -> None:
     if address != "auto":
         host, _, port = address.rpartition(":")
-        if "/" in host or not host or not port.isdecimal():
-            raise ClusterError(f"the Ray address is HOST:PORT of the head, or auto, and not {address!r}")
         try:  # Ray itself would keep trying for minutes.
             socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
-        except (OSError, OverflowError) as error:
+        except OSError as error:
             raise ClusterError(f"no Ray head answers at {address}: {error}") from error
         if not _has_local_node(port):
             _add_local_node(address)

@@ -14,7 +14,6 @@ import psutil
 import ray
 from ray import exceptions
 
-import covstab
 from covstab.study.engine import Outcome, Task
 from covstab_workers import worker
 from covstab_workers.cluster import RETRIES, ClusterError
@@ -49,7 +48,7 @@ class RayEngine:
 
     def submit(self, task: Task, shared: Any, saved: Sequence[bytes], bulk: Sequence[object]) -> Hashable:
         ticket, bulky = _remote(self._memory_to_declare(task)).remote(
-            task.function, covstab.__version__, *shared, *task.args, *saved, *bulk
+            task.function, worker.own_version(), *shared, *task.args, *saved, *bulk
         )
         self._bulk[ticket] = bulky
         return ticket

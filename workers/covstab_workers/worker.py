@@ -21,8 +21,8 @@ def execute(
     function: Callable[..., tuple[bytes, Any]], version: str, study: str, pickled: Any, *arguments: Any
 ) -> tuple[bytes, Any]:
     """Run one task. `pickled` is the study's shared value, a view of this node's object store."""
-    if version != covstab.__version__:
-        raise RuntimeError(f"a worker has covstab {covstab.__version__}; install {version} on every node")
+    if version != own_version():
+        raise RuntimeError(f"a worker has covstab {own_version()}; install {version} on every node")
     if study not in _studies:
         _studies[study] = pickle.loads(pickled)
         _pin_threads()
@@ -30,6 +30,12 @@ def execute(
             _studies.popitem(last=False)
     _studies.move_to_end(study)
     return function(_studies[study], *arguments)
+
+
+def own_version() -> str:
+    from covstab.study.design import NUMERICS_VERSION
+
+    return f"{covstab.__version__} (numerics {NUMERICS_VERSION})"
 
 
 def warm_up() -> None:

@@ -1,0 +1,3 @@
+from covstab_service.cli import main
+
+main(prog_name="covstab")

@@ -1,0 +1,141 @@
+"""The routes under /v1/jobs."""
+
+from pathlib import PurePath
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from covstab_client.wire import JobStatus, Page, ResultFiles, Size, State
+from covstab_service import errands
+from covstab_service.api.problems import documented
+from covstab_service.api.service import Cursor, Limit, TheService, bounded_body
+from covstab_service.logs import log
+from covstab_service.state.disk import NotFoundError
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+
+_LONGEST_WAIT_SECONDS = 60
+_MEDIA_TYPES = {
+    ".csv": "text/csv",
+    ".html": "text/html",
+    ".json": "application/json",
+    ".parquet": "application/vnd.apache.parquet",
+    ".svg": "image/svg+xml",
+    ".zip": "application/zip",
+    "": "application/octet-stream",
+}
+# A report holds users' text. The sandbox gives it an origin of its own, and it may load and send nothing.
+_RESULT_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'unsafe-inline'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; sandbox allow-scripts"
+)
+_SPEC = {"schema": {"$ref": "#/components/schemas/Spec"}}
+_EXAMPLE = {
+    "seed": 7,
+    "replications": 100,
+    "sample_sizes": [100],
+    "models": [{"kind": "normal", "dim": 10, "covariance": {"kind": "ar1", "rho": 0.7}}],
+    "contaminations": [{"kind": "outlier_cells", "levels": [0.02], "size": 6}],
+    "estimators": [{"kind": "sample"}, {"kind": "glasso", "lam": 0.1}],
+}
+_SUBMISSION: dict[str, Any] = {
+    "requestBody": {"required": True, "content": {"application/json": {**_SPEC, "example": _EXAMPLE}}}
+}
+
+
+@router.post(
+    "",
+    status_code=201,
+    response_model=JobStatus,
+    responses={200: {"model": Size, "description": "Valid"}, **documented(409, 413, 429, 507)},
+    openapi_extra=_SUBMISSION,
+)
+async def submit(
+    service: TheService,
+    request: Request,
+    validate_only: Annotated[bool, Query(description="Check and size the spec, and store nothing.")] = False,
+    idempotency_key: Annotated[str | None, Header(max_length=255)] = None,
+) -> Response:
+    """Start a study. Sending the same `Idempotency-Key` and spec again returns the same job.
+
+    The spec may also be YAML, sent as `application/yaml`.
+    """
+    settings = service.settings
+    is_yaml = "yaml" in request.headers.get("content-type", "").lower()
+    limit = (
+        (settings.max_yaml_bytes, "max_yaml_bytes")
+        if is_yaml
+        else (settings.max_body_bytes, "max_body_bytes")
+    )
+    body = b"".join([chunk async for chunk in bounded_body(request, *limit)])
+    submission = await service.quick_helpers.call(errands.check_spec, body, is_yaml, settings)
+    if validate_only:
+        return Response(submission.size.model_dump_json(), media_type="application/json")
+    job = await run_in_threadpool(
+        service.state.jobs.add, submission, idempotency_key or None, settings.max_queued_jobs
+    )
+    log.info("job accepted", extra={"job": job.id, "fits": job.size.fits})
+    location = {"Location": f"/v1/jobs/{job.id}"}
+    return Response(service.with_notice(job).model_dump_json(), 201, location, "application/json")
+
+
+@router.get("")
+def list_jobs(
+    service: TheService, limit: Limit = 50, cursor: Cursor = None, state: State | None = None
+) -> Page[JobStatus]:
+    page = service.state.jobs.page(limit, cursor, state)
+    page.items = [service.with_notice(job) for job in page.items]
+    return page
+
+
+@router.get("/{id}", responses=documented(404))
+async def get_job(
+    service: TheService, id: str, wait: Annotated[float, Query(ge=0, allow_inf_nan=False)] = 0
+) -> JobStatus:
+    """With `wait`, the reply comes when the job ends, or after that many seconds (60 at most)."""
+    return await service.wait_for(id, min(wait, _LONGEST_WAIT_SECONDS))
+
+
+@router.get("/{id}/spec", responses={200: {"content": {"application/json": _SPEC}}, **documented(404)})
+def get_spec(service: TheService, id: str) -> Response:
+    """The job's spec, with every default filled in."""
+    return Response(service.state.jobs.spec(id), media_type="application/json")
+
+
+@router.post("/{id}/cancel", responses=documented(404, 507))
+async def cancel(service: TheService, id: str) -> JobStatus:
+    """Stop a job. One that has already ended stays as it is."""
+    job = await run_in_threadpool(service.state.jobs.cancel, id)
+    service.wake()
+    return job
+
+
+@router.delete("/{id}", status_code=204, responses=documented(404, 409, 507))
+def delete_job(service: TheService, id: str) -> None:
+    """Remove a job that has ended, with its results."""
+    service.state.jobs.delete(id)
+
+
+@router.get("/{id}/results", responses=documented(404, 409))
+def list_results(service: TheService, id: str) -> ResultFiles:
+    return ResultFiles(files=service.state.jobs.files(id))
+
+
+@router.get(
+    "/{id}/results/{name}",
+    response_class=Response,
+    responses={200: {"content": {kind: {} for kind in _MEDIA_TYPES.values()}}, **documented(404, 409)},
+)
+async def get_result(service: TheService, id: str, name: str) -> Response:
+    """One file, such as `risk.csv`, `stability.json` or `report.html`."""
+    if name not in (files := service.state.jobs.files(id)):
+        raise NotFoundError(f"job {id} has no file {name!r}; it has {', '.join(files)}")
+    folder, suffix = service.state.jobs.folder(id), PurePath(name).suffix
+    try:
+        content = await run_in_threadpool((folder / name).read_bytes)
+    except FileNotFoundError:
+        helpers = service.slow_helpers if suffix in (".html", ".svg") else service.quick_helpers
+        content = await helpers.call(errands.render, folder, name)
+    headers = {"Content-Security-Policy": _RESULT_POLICY, "X-Content-Type-Options": "nosniff"}
+    return Response(content, headers=headers, media_type=_MEDIA_TYPES.get(suffix, _MEDIA_TYPES[""]))

@@ -1,0 +1,90 @@
+"""`covstab run` and `covstab presets`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from covstab.study.result import Result
+    from covstab.study.spec import Spec
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+ray_option = click.option(
+    "--ray", "ray_address", metavar="ADDRESS", help="Join this Ray cluster instead of starting one."
+)
+
+
+def engine_options(command: Command) -> Command:
+    """Gives a command the arguments `ray_address` and `local`."""
+    local = click.option("--local", is_flag=True, help="Use threads in this process, and no Ray.")
+    return ray_option(local(command))
+
+
+def spec_options(command: Command) -> Command:
+    """Gives a command the arguments `spec`, `replications` and `seed`, which are those of `read_spec`."""
+    replications = click.option("--replications", type=int, help="Override the spec's replications.")
+    seed = click.option("--seed", type=int, help="Override the spec's seed.")
+    return click.argument("spec", metavar="SPEC_OR_PRESET")(replications(seed(command)))
+
+
+def read_spec(spec: str, **overrides: int | None) -> Spec:
+    from covstab.study.spec import load_spec
+
+    return load_spec(spec, **overrides)
+
+
+def run_study(spec: Spec, out: Path, ray_address: str | None, local: bool) -> Result:
+    """Run a study with a progress bar, resuming from what `out` holds of it, and save its files there."""
+    from covstab_service.foreground import run_resumably
+    from covstab_service.settings import load_settings
+
+    if local and ray_address:
+        raise click.UsageError("give --ray or --local, not both")
+    return run_resumably(spec, out, load_settings(ray=ray_address), local)
+
+
+def show(result: Result, out: Path) -> None:
+    click.echo(result.summary())
+    click.echo(f"\nThe tables and report.html are in {out}")
+
+
+@click.command()
+@spec_options
+@click.option("--out", type=FOLDER, metavar="DIR", help="Where the results go.  [default: results/NAME]")
+@engine_options
+def run(
+    spec: str,
+    replications: int | None,
+    seed: int | None,
+    out: Path | None,
+    ray_address: str | None,
+    local: bool,
+) -> None:
+    """Run a study, from a YAML or JSON spec or a preset.
+
+    If it is interrupted, the same command resumes it.
+    """
+    out = out or Path("results") / Path(spec).stem
+    show(run_study(read_spec(spec, replications=replications, seed=seed), out, ray_address, local), out)
+
+
+@click.command()
+@click.argument("name", required=False)
+def presets(name: str | None) -> None:
+    """List the specs that come with covstab, or print one."""
+    from covstab import presets
+
+    names = presets.names()
+    if name is None:
+        for each in names:
+            click.echo(f"{each:{max(map(len, names))}}  {presets.description(each)}")
+    elif name in names:
+        click.echo(presets.text(name).rstrip())
+    else:
+        raise click.ClickException(f"there is no preset {name!r}; the presets are {', '.join(names)}")

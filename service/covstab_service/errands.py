@@ -1,0 +1,67 @@
+"""What the HTTP process asks of its helpers."""
+
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from covstab.data.options import ReadOptions
+from covstab.errors import DataError, SpecError
+from covstab.study.documents import read_document
+from covstab.study.spec import find_sources, parse_spec
+from covstab_client.wire import RESULT_ARCHIVE, Size
+from covstab_service.settings import Settings
+from covstab_service.state.disk import write_atomically
+from covstab_service.state.folder import StateFolder
+from covstab_service.state.jobs import Submission
+
+
+def import_ahead() -> None:
+    import covstab.study.plan
+    import covstab.study.result  # noqa: F401
+
+
+def check_spec(body: bytes, is_yaml: bool, settings: Settings) -> Submission:
+    from covstab.study.plan import Plan
+
+    file = Path("body.yaml" if is_yaml else "body.json")  # In the helper's own folder.
+    file.write_bytes(body)
+    document = read_document(file)
+    _check_nesting(document, settings.max_nesting)
+    spec = parse_spec(document)
+    for field, _, source in find_sources(spec):
+        if source.path is not None:
+            fix = "upload the file to /v1/datasets, and give its id"
+            raise SpecError((f"{field}.path", f"the server reads no paths; {fix}"))
+    plan = Plan(spec, StateFolder(settings.state).datasets.locate, settings.limits)
+    datasets = frozenset(source.id for source in spec.sources() if source.id)
+    return Submission(spec.model_dump_json(), Size(**plan.size.model_dump()), plan.total, datasets)
+
+
+def describe_upload(file: Path, name: str, options: ReadOptions, max_bytes: int) -> str:
+    from covstab.data import describe
+
+    try:
+        return describe(file, options, max_bytes=max_bytes).model_dump_json()
+    except DataError as error:
+        raise DataError(f"{name}: {error}".replace(str(file), "the file")) from None
+
+
+def render(folder: Path, name: str) -> bytes:
+    """One of a result's files, which is kept for the next request if there is room."""
+    from covstab.study.result import Result
+
+    content = Result.from_bytes((folder / RESULT_ARCHIVE).read_bytes()).render(name)
+    with suppress(OSError):
+        write_atomically(folder / name, content)
+    return content
+
+
+def _check_nesting(document: Any, limit: int) -> None:
+    level = [document]
+    for _ in range(limit + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return
+        level = list(chain.from_iterable(c.values() if isinstance(c, dict) else c for c in containers))
+    raise SpecError(("", f"the spec is nested more than {limit} deep (max_nesting)"))

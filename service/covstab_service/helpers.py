@@ -1,0 +1,86 @@
+"""Processes that parse, read and draw for the HTTP process, whose GIL and memory stay free for answering."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, ParamSpec, TypeVar
+
+import anyio.to_thread
+from anyio import CapacityLimiter
+
+from covstab.errors import CovstabError, InputError
+from covstab_service.child import Child, ChildDiedError
+from covstab_service.logs import configure_logs, log
+from covstab_service.state.disk import is_disk_full
+
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+
+
+class Helpers:
+    """Up to `count` processes, started as they are needed."""
+
+    def __init__(self, count: int, log_level: str) -> None:
+        self._limiter = CapacityLimiter(count)
+        self._log_level = log_level
+        self._all: set[Child] = set()
+        self._idle: list[Child] = []
+        self._closed = False
+
+    def start_one(self, prepare: Callable[[], object]) -> None:
+        self._idle.append(self._start(prepare))
+
+    async def call(
+        self, function: Callable[Arguments, Value], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Value:
+        return await anyio.to_thread.run_sync(self._call, (function, args, kwargs), limiter=self._limiter)
+
+    def close(self) -> None:
+        self._closed = True
+        for child in list(self._all):
+            child.close()
+
+    def _start(self, prepare: Callable[[], object] | None = None) -> Child:
+        child = Child(_serve, self._log_level, prepare)
+        self._all.add(child)
+        return child
+
+    def _call(self, request: object) -> Any:
+        # An idle helper may have been killed. If a new one dies too, the request is the cause.
+        for fresh in (False, True):
+            child = None
+            with suppress(IndexError):
+                child = None if fresh else self._idle.pop()
+            child = child or self._start()
+            try:
+                child.send(request)
+                value, error = child.receive()
+            except ChildDiedError:
+                child.close()
+                self._all.discard(child)
+                if self._closed:
+                    raise
+                continue
+            self._idle.append(child)
+            if error is not None:
+                raise error
+            return value
+        raise InputError("handling this input crashes, or needs more memory than the server has")
+
+
+def _serve(parent: "Connection[Any, Any]", log_level: str, prepare: Callable[[], object] | None) -> None:
+    configure_logs(log_level)
+    if prepare is not None:
+        prepare()
+    while True:
+        parent.send(_attempt(*parent.recv()))
+
+
+def _attempt(function: Callable[..., object], args: Any, kwargs: Any) -> tuple[object, Exception | None]:
+    try:
+        return function(*args, **kwargs), None
+    except Exception as error:
+        if isinstance(error, CovstabError) or is_disk_full(error):
+            return None, error
+        log.exception("input could not be handled")
+        return None, InputError(f"this input could not be handled ({type(error).__name__})")

@@ -1,0 +1,87 @@
+"""The state folder: all that a server knows.
+
+covstab.sqlite   jobs, specs and the list of datasets; its `user_version` is the folder's format version
+datasets/ID      uploaded files
+results/ID/      a job's result.zip, and the files rendered from it so far
+tasks/ID/        the saved tasks of a job that has not ended
+uploads/         files on their way in
+token, url       for clients on this machine
+"""
+
+import secrets
+import shutil
+import sqlite3
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from covstab_client.discovery import TOKEN_FILE
+from covstab_service.state.database import Database
+from covstab_service.state.datasets import Datasets
+from covstab_service.state.disk import StateError, write_atomically
+from covstab_service.state.jobs import Jobs
+
+_DATABASE = "covstab.sqlite"
+_LOCK = "server.lock"
+_PARTS = ("datasets", "results", "tasks", "uploads")
+
+
+class StateFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.tasks = path / "tasks"
+        self.uploads = path / "uploads"
+        self.database = Database(path / _DATABASE)
+        self.jobs = Jobs(self.database, path / "results")
+        self.datasets = Datasets(self.database, path / "datasets")
+
+    @contextmanager
+    def owned(self) -> Iterator[None]:
+        """Be the folder's only server: create or upgrade it, and clear away what a kill left half done."""
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with exclusive(
+            self.path / _LOCK, f"another server is using {self.path}; give this one its own --state"
+        ):
+            if not self.database.path.exists():
+                self._refuse_foreign_files()
+                self.database.path.touch(mode=0o600)
+            try:
+                self.database.migrate()
+            except sqlite3.DatabaseError as error:
+                raise StateError(f"cannot open {self.database.path}: {error}") from error
+            for part in _PARTS:
+                (self.path / part).mkdir(mode=0o700, exist_ok=True)
+            keep_only((), self.uploads)
+            yield
+
+    def token(self) -> str:
+        file = self.path / TOKEN_FILE
+        if not file.exists() or not file.read_text().strip():
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_atomically(file, f"{secrets.token_urlsafe(32)}\n".encode())
+        return file.read_text().strip()
+
+    def _refuse_foreign_files(self) -> None:
+        # The server deletes in these folders, so it must not adopt someone's own.
+        for part in _PARTS:
+            if any((self.path / part).glob("*")):
+                raise StateError(f"{self.path} holds {part}/ but no {_DATABASE}; give --state a new folder")
+
+
+@contextmanager
+def exclusive(lock_file: Path, complaint: str) -> Iterator[None]:
+    """Hold a lock that the system releases if this process is killed."""
+    try:
+        held = FileLock(lock_file).acquire(timeout=0)
+    except Timeout:
+        raise StateError(complaint) from None
+    with held:
+        yield
+
+
+def keep_only(names: Container[str], folder: Path) -> None:
+    for entry in folder.iterdir():
+        if entry.name not in names:
+            shutil.rmtree(entry, ignore_errors=True)

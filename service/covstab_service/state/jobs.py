@@ -1,0 +1,140 @@
+"""Jobs: queued, then running, then in a final state that never changes."""
+
+import json
+import secrets
+import shutil
+import sqlite3
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from covstab_client.wire import RESULT_ARCHIVE, JobStatus, Page, Size, State
+from covstab_service.state.database import Database, now
+from covstab_service.state.disk import ConflictError, NotFoundError, sync, write_atomically
+
+_ACTIVE = "state IN ('queued', 'running')"
+
+
+class QueueFullError(RuntimeError):
+    """As many jobs are waiting as the server allows."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A spec that has passed every check."""
+
+    spec: str
+    size: Size
+    total: int
+    datasets: frozenset[str]
+
+
+class Jobs:
+    def __init__(self, database: Database, results: Path) -> None:
+        self._database = database
+        self._results = results
+
+    def add(self, submission: Submission, key: str | None, max_queued: int) -> JobStatus:
+        execute = self._database.execute
+        with self._database.transaction():
+            if earlier := execute("SELECT id FROM jobs WHERE idempotency_key = ?", key).fetchone():
+                if self.spec(earlier["id"]) != submission.spec:
+                    raise ConflictError("this Idempotency-Key was used for another spec; send a new key")
+                return self.get(earlier["id"])
+            if execute("SELECT count(*) FROM jobs WHERE state = 'queued'").fetchone()[0] >= max_queued:
+                raise QueueFullError(f"{max_queued} jobs are queued (max_queued_jobs); submit later")
+            id = secrets.token_hex(8)
+            execute(
+                "INSERT INTO jobs (id, idempotency_key, state, size, total, created_at)"
+                " VALUES (?, ?, 'queued', ?, ?, ?)",
+                *(id, key, submission.size.model_dump_json(), submission.total, now()),
+            )
+            execute("INSERT INTO specs VALUES (?, ?)", id, submission.spec)
+            try:
+                for dataset in submission.datasets:
+                    execute("INSERT INTO holds VALUES (?, ?)", id, dataset)
+            except sqlite3.IntegrityError:
+                raise ConflictError(f"dataset {dataset} has just been deleted; upload it again") from None
+            return self.get(id)
+
+    def get(self, id: str) -> JobStatus:
+        return _status(self._row("SELECT * FROM jobs WHERE id = ?", id))
+
+    def spec(self, id: str) -> str:
+        return self._row("SELECT spec FROM specs WHERE job = ?", id)["spec"]
+
+    def page(self, limit: int, cursor: int | None, state: State | None) -> Page[JobStatus]:
+        rows, following = self._database.page("jobs", limit, cursor, **({"state": state} if state else {}))
+        return Page[JobStatus](items=[_status(row) for row in rows], next_cursor=following)
+
+    def active(self) -> dict[str, int]:
+        """The number of tasks of each job that has not ended, oldest first."""
+        query = f"SELECT id, json_extract(size, '$.tasks') FROM jobs WHERE {_ACTIVE} ORDER BY number"
+        return dict(self._database.execute(query).fetchall())
+
+    def counts(self) -> dict[State, int]:
+        return dict(self._database.execute("SELECT state, count(*) FROM jobs GROUP BY state").fetchall())
+
+    def start(self, id: str) -> None:
+        self._database.execute(
+            "UPDATE jobs SET state = 'running', started_at = ? WHERE id = ? AND state = 'queued'", now(), id
+        )
+
+    def advance(self, id: str, done: int, total: int, finish: datetime | None) -> None:
+        # A resumed job finds its saved tasks bit by bit, and should not seem to go backwards meanwhile.
+        self._database.execute(
+            "UPDATE jobs SET done = min(max(done, ?), ?), total = ?, estimated_finish = ?"
+            " WHERE id = ? AND state = 'running'",
+            *(done, total, total, finish and finish.isoformat(), id),
+        )
+
+    def succeed(self, id: str, archive: bytes, files: list[str]) -> None:
+        self.folder(id).mkdir(exist_ok=True)
+        write_atomically(self.folder(id) / RESULT_ARCHIVE, archive)
+        sync(self._results)
+        if not self._end(id, "succeeded", files=json.dumps(files)):
+            shutil.rmtree(self.folder(id), ignore_errors=True)
+
+    def fail(self, id: str, error: str) -> None:
+        self._end(id, "failed", error=error)
+
+    def cancel(self, id: str) -> JobStatus:
+        self._end(id, "cancelled")
+        return self.get(id)
+
+    def delete(self, id: str) -> None:
+        if (job := self.get(id)).active:
+            raise ConflictError(f"job {id} is {job.state}; cancel it first")
+        self._database.execute("DELETE FROM jobs WHERE id = ?", id)
+        shutil.rmtree(self.folder(id), ignore_errors=True)
+
+    def files(self, id: str) -> list[str]:
+        row = self._row("SELECT state, error, files FROM jobs WHERE id = ?", id)
+        if row["state"] != "succeeded":
+            reason = f" ({row['error']})" if row["error"] else ""
+            raise ConflictError(f"job {id} has no results: its state is {row['state']}{reason}")
+        return json.loads(row["files"])
+
+    def folder(self, id: str) -> Path:
+        """Where a job's result is, with the files rendered from it."""
+        return self._results / id
+
+    def _end(self, id: str, state: State, error: str | None = None, files: str | None = None) -> bool:
+        with self._database.transaction():
+            self._database.execute("DELETE FROM holds WHERE job = ?", id)
+            changed = self._database.execute(
+                "UPDATE jobs SET state = ?, error = ?, files = ?, finished_at = ?, estimated_finish = NULL,"
+                f" done = CASE WHEN ? THEN total ELSE done END WHERE id = ? AND {_ACTIVE}",
+                *(state, error, files, now(), state == "succeeded", id),
+            )
+            return changed.rowcount == 1
+
+    def _row(self, query: str, id: str) -> sqlite3.Row:
+        if (row := self._database.execute(query, id).fetchone()) is None:
+            raise NotFoundError(f"there is no job {id!r}")
+        return row
+
+
+def _status(row: sqlite3.Row) -> JobStatus:
+    columns = dict(row)
+    return JobStatus.model_validate({**columns, "progress": columns, "size": json.loads(row["size"])})

@@ -1,0 +1,36 @@
+"""The saved tasks of one study, in a file that is thrown away when the study has its result."""
+
+import sqlite3
+from pathlib import Path
+
+
+class SqliteTaskStore:
+    """A `covstab.study.engine.TaskStore` for one thread at a time.
+
+    A saved task survives a kill. A power cut may undo the last few, which are then computed again.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+        self._connection.executescript(
+            """
+            PRAGMA journal_mode = WAL;
+            PRAGMA synchronous = NORMAL;
+            CREATE TABLE IF NOT EXISTS tasks (key TEXT PRIMARY KEY, result BLOB NOT NULL);
+            """
+        )
+
+    def __contains__(self, key: str, /) -> bool:
+        return self._connection.execute("SELECT 1 FROM tasks WHERE key = ?", (key,)).fetchone() is not None
+
+    def __getitem__(self, key: str, /) -> bytes:
+        row = self._connection.execute("SELECT result FROM tasks WHERE key = ?", (key,)).fetchone()
+        if row is None:
+            raise KeyError(key)
+        return row[0]
+
+    def __setitem__(self, key: str, value: bytes, /) -> None:
+        self._connection.execute("INSERT OR REPLACE INTO tasks VALUES (?, ?)", (key, value))
+
+    def close(self) -> None:
+        self._connection.close()

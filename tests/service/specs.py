@@ -1,0 +1,27 @@
+"""Specs that several tests submit."""
+
+NORMAL = {"kind": "normal", "dim": 4, "covariance": {"kind": "ar1", "rho": 0.5}}
+
+TINY = {"replications": 20, "sample_sizes": [30], "models": [NORMAL], "estimators": [{"kind": "sample"}]}
+
+BOTH_STAGES = {
+    "seed": 3,
+    "replications": 150,
+    "sample_sizes": [40, 80],
+    "models": [NORMAL],
+    "contaminations": [{"kind": "outlier_cells", "levels": [0.02, 0.05], "size": 6}],
+    "estimators": [{"kind": "sample"}, {"kind": "glasso", "lam": 0.1}, {"kind": "mtp2"}],
+}
+
+# Hundreds of small tasks, so that a kill lands in the middle on a machine of any speed.
+MANY_TASKS = BOTH_STAGES | {"sample_sizes": list(range(40, 70)), "replications": 60, "block_size": 2}
+
+ENDLESS = TINY | {"replications": 1_000_000, "sample_sizes": list(range(10_000, 10_100))}
+
+CSV = "a,b,c\n" + "".join(
+    f"{i * 7 % 11 - 5.5},{i * 5 % 13 / 4 - 1},{i * i % 17 / 8 - 1}\n" for i in range(60)
+)
+
+
+def bootstrap(**data):
+    return TINY | {"models": [{"kind": "bootstrap", "data": data}]}
