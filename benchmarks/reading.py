@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,7 @@ def _normal(random: np.random.Generator) -> str:
 
 
 def _minute(line: int) -> str:
-    return str(np.datetime64("2000-01-01T00:00:00") + 60 * line)
+    return str(datetime(2000, 1, 1) + timedelta(minutes=line))
 
 
 CASES = {
@@ -65,16 +66,16 @@ def write(case: Case, path: Path, megabytes: float) -> int:
     random = np.random.default_rng(0)
     cells = np.array([case.cell(random) for _ in range(50_000)], dtype=object)
     pool = [
-        case.separator.join(random.choice(cells, case.width)) for _ in range(50 + 10**6 // case.width // 9)
+        case.separator.join(random.choice(cells, case.width - 1)) for _ in range(50 + 10**5 // case.width)
     ]
     names = ["name"] * bool(case.label) + [f"x{number}" for number in range(case.width)]
-    lines = int(megabytes * 1e6 / (np.mean([len(line) for line in pool]) + 20 * bool(case.label)))
     with path.open("w") as file:
-        print(*names, sep=case.separator, file=file)
-        for line, choice in enumerate(random.integers(len(pool), size=lines)):
-            file.write(
-                f"{case.label(line)}{case.separator}{pool[choice]}\n" if case.label else f"{pool[choice]}\n"
-            )
+        size, lines = file.write(case.separator.join(names) + "\n"), 0
+        while size < megabytes * 1e6:
+            fields = [cells[lines * 7919 % len(cells)], pool[lines * 104729 % len(pool)]]
+            labels = [case.label(lines)] if case.label else []
+            size += file.write(case.separator.join(labels + fields) + "\n")
+            lines += 1
     return lines
 
 
@@ -100,7 +101,7 @@ def main() -> None:
                 partial(pd.read_csv, path, sep=case.separator, **case.pandas_options),
                 partial(load_dataset, path, ReadOptions(**case.options)),
             )
-            theirs, ours = (min(seconds(read), seconds(read)) for read in readers)
+            theirs, ours = np.median([[seconds(read) for read in readers] for _ in range(3)], axis=0)
             print(f"{name:<18}{shape:>18}{theirs:>11.2f}{ours:>12.2f}{ours / theirs:>7.2f}", flush=True)
 
 

@@ -1,7 +1,7 @@
 """The fast route for large text files.
 
-The layout is found in the file's two ends, and Arrow converts the rows straight to numbers on every core.
-A file with any surprise in between is left to the general route, which gives the same table or the error.
+The encoding and the layout are found in the file's two ends, and Arrow converts the rows straight to numbers
+on every core. A file with any surprise in between is left to the general route.
 """
 
 from dataclasses import replace
@@ -11,67 +11,62 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from covstab.data.cells import MISSING, mask
-from covstab.data.delimited import Text
+from covstab.data.delimited import read_text
 from covstab.data.layout import find_table
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Notes, RawTable
+from covstab.data.raw import Content, Notes, RawTable
 from covstab.errors import DataError
 
 END_BYTES = 2**19
 _GAPS = sorted({spell(mark) for mark in MISSING for spell in (str.lower, str.upper)} | {"NaN", "None"})
 
 
-def read_bulk(text: Text, options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable | None:
-    data = text.data
-    head_end, tail_start = data.find(b"\n", END_BYTES) + 1, data.rfind(b"\n", 0, -END_BYTES) + 1
+def read_bulk(content: Content, options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable | None:
+    head_end, tail_start = content.find(b"\n", END_BYTES) + 1, content.rfind(b"\n", 0, -END_BYTES) + 1
     if not 0 < 2 * head_end < tail_start or options.table:
         return None
-    head, tail = data[:head_end].splitlines(True), data[tail_start:].splitlines(True)
+    head, tail = content[:head_end].splitlines(True), content[tail_start:].splitlines(True)
     seen = Notes()
     try:
-        grid = replace(text, data=b"".join(head + tail)).grid()
+        text = read_text(b"".join(head + tail), options, max_bytes, seen)
+        grid = text.grid()
         ends = find_table(grid, options, max_bytes, seen)
     except DataError:
         return None
     rows = ends.lines - 1
     unbroken = len(grid) == len(head) + len(tail) and (np.diff(rows) == 1).all()
-    if not unbroken or not rows[0] + 2 < len(head) <= rows[-1]:
+    if not unbroken or not rows[0] + 2 < len(head) <= rows[-1] or text.encoding not in ("utf_8", "cp1252"):
         return None
 
-    # The first column stays text, since it may hold labels such as 007.
     width, point = int(grid.widths[rows[0]]), "," if ends.decimal == "comma" else "."
     gaps = [*_GAPS, *options.missing]
-    cells = grid.take(rows[:, None], np.arange(width))
+    cells = grid.take(rows[:: len(rows) // 200 + 1, None], np.arange(width))
     plain = mask(pc.match_substring_regex(cells, rf"^ *[-+]?\d*[{point}]?\d+([eE][-+]?\d+)? *$"))
     plain |= mask(pc.is_in(cells, pa.array([*gaps, None], cells.type)))
-    numeric = np.flatnonzero(plain.reshape(-1, width).all(axis=0)[1:]) + 1
-    start, stop = sum(map(len, head[: rows[0]])), len(data) - sum(map(len, tail[rows[-1] + 1 - len(head) :]))
-    if not len(numeric):
-        return None
-    try:
-        table = text.parse(
-            pa.py_buffer(data)[start:stop], width, numeric=numeric, decimal_point=point, null_values=gaps
-        )
-    except pa.ArrowInvalid:
-        return None
-    if width != len(ends.names) and table.column(width - 1).null_count < len(table):
-        return None
-    if _has_empty_row(table):
+    # The first column stays text if it may hold labels, such as 007.
+    numeric = np.logical_and.reduce(plain.reshape(-1, width), axis=0)
+    numeric[0] &= mask(pc.match_substring(cells[::width], point)).any()
+    if not numeric.any():
         return None
 
-    lines = np.arange(len(table)) + rows[0] + 1
+    start = sum(map(len, head[: rows[0]]))
+    stop = len(content) - sum(map(len, tail[rows[-1] + 1 - len(head) :]))
+    try:
+        table = text.rows(pa.py_buffer(content)[start:stop], numeric.tolist(), point, gaps)
+    except (pa.ArrowInvalid, UnicodeDecodeError):
+        return None
+    beyond = table.columns[len(ends.names) :]
+    if _has_empty_row(table) or any(column.null_count < len(table) for column in beyond):
+        return None
+
     seen.skipped = [line + (len(table) - len(rows)) * (line > len(head)) for line in seen.skipped]
     notes.extend(seen)
-    return replace(ends, column=lambda number: _whole(table.column(number)), lines=lines)
-
-
-def _whole(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    return column if column.type == pa.float64() else column.combine_chunks()
+    return replace(ends, column=table.column, lines=np.arange(rows[0] + 1, rows[0] + 1 + len(table)))
 
 
 def _has_empty_row(table: pa.Table) -> bool:
     empty = np.ones(len(table), dtype=bool)
-    for column in table.itercolumns():
+    for column in reversed(table.columns):
         empty &= mask(column.is_null() if column.type == pa.float64() else pc.equal(column, ""))
         if not empty.any():
             return False

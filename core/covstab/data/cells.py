@@ -49,6 +49,14 @@ def mask(flags: pa.Array) -> Mask:
     return flags.fill_null(False).to_numpy(zero_copy_only=False)
 
 
+def spread(cells: pa.Array, count: int) -> pa.Array:
+    """About `count` cells from all over a column."""
+    if len(cells) <= 100 * count:
+        return cells[:: len(cells) // count + 1]
+    # Taking from a chunked array would join its chunks first.
+    return pa.array([cells[row].as_py() for row in range(0, len(cells), len(cells) // count)], cells.type)
+
+
 def are_filled(cells: pa.Array) -> Mask:
     return mask(pc.not_equal(tidy(cells), ""))
 
@@ -68,7 +76,8 @@ def decimal_mark(sample: pa.Array, separator: str | None) -> str | None:
     cells = tidy(sample).drop_null().to_pylist()
     point, comma = ({cell for cell in cells if pattern.fullmatch(cell)} for pattern in (_POINT, _COMMA))
     if point != comma:
-        return "comma" if len(comma) > len(point) else "point"
+        # A worksheet's stored numbers have a point, whatever its text has, so there the user must say.
+        return "point" if len(point) >= len(comma) else "comma" if separator else None
     # Semicolons come from the countries where 1.234 is a whole number.
     if separator == "semicolon" and (unclear := min((cell for cell in point if "." in cell), default="")):
         raise DataError(

@@ -1,13 +1,12 @@
 """Signs that a table does not hold what it was declared to hold, or will trouble an estimator."""
 
 import re
-from collections.abc import Iterator
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from covstab.arrays import Array, Mask
+from covstab.arrays import Array, Indices, Mask
+from covstab.data.blocks import in_blocks
 from covstab.data.dates import looks_like_date
 from covstab.data.options import ReadOptions
 from covstab.data.raw import Notes
@@ -152,55 +151,57 @@ def check_rows(rows: Array, names: pd.Index, index: pd.Index, options: ReadOptio
         if found := list(names[flags]):
             notes.warn(kind, message.format(listing(found)), found)
 
-    mean, random = rows.mean(axis=0), np.random.default_rng(0)
-    zeros, square, cube = np.zeros((3, len(mean)))
-    sketch, varies = np.zeros((4, len(mean))), np.zeros(len(mean), dtype=bool)
-    for block in _blocks(rows):
-        centred = block - mean
-        squares = centred * centred
-        varies |= (block != rows[0]).any(axis=0)
-        zeros += (block == 0).sum(axis=0)
-        square += squares.sum(axis=0)
-        cube += np.einsum("ij,ij->j", squares, centred)
-        sketch += (random.random((4, len(block))) - 0.5) @ centred
-
+    # An even spread of rows serves for shares and moments, and rules out most constants and copies.
+    sample = rows[:: max(1, len(rows) // max(200, 2**19 // len(names)))]
+    scores = _standardized(sample)
+    varies = np.count_nonzero(scores, axis=0) > 0
+    varies[~varies] = (rows[:, ~varies] != rows[0, ~varies]).any(axis=0)
     warn("constant", ~varies, "These columns are constant, and have no precision: {}. Add them to `exclude`.")
     if len(rows) > 2:
-        _check_duplicates(sketch[:, varies] / np.sqrt(square[varies]), names[varies], notes)
-    sparse = varies & (2 * zeros > len(rows))
-    sparse[sparse] = ~np.isin(rows[:, sparse], (0, 1)).all(axis=0)  # Indicators are often zero.
+        _check_duplicates(rows, scores, varies, names, notes)
+
+    sparse = varies & ((sample == 0).mean(axis=0) > 0.5)
+    sparse[sparse] = ~np.isin(sample[:, sparse], (0, 1)).all(axis=0)  # Indicators are often zero.
     warn(
         "mostly_zeros",
         sparse,
-        "These columns are mostly exact zeros, as stale prices and rare counts are: {}. Their variance may be "
-        "understated, and robust estimates of it may be zero.",
+        "These columns are mostly exact zeros, as stale prices and rare counts are: {}. Their variance may "
+        "be understated, and robust estimates of it may be zero.",
     )
     if options.values == "prices":
         _check_splits(rows, options.transform == "log", names, index, notes)
     elif len(rows) >= 20:
-        skewness = np.sqrt(len(rows)) * cube / square**1.5
-        loggable = options.transform == "none" and rows.min() >= 0
+        skewness = np.einsum("ij,ij,ij->j", scores, scores, scores) * np.sqrt(len(sample))
+        loggable = options.transform == "none" and sample.min() >= 0
         fix = " Consider setting `transform` to log or log1p." if loggable else ""
         message = "These columns are strongly skewed, so a few rows rule their covariances: {}."
         warn("skew", varies & (abs(skewness) > 3), message + fix)
 
 
-def _blocks(rows: Array) -> Iterator[Array]:
-    """Slices that fit in the cache."""
-    step = max(8, 2**16 // rows.shape[1])
-    # NumPy sums down a few long columns much faster if each is contiguous.
-    order: Literal["C", "F"] = "F" if rows.shape[1] < 32 else "C"
-    return (np.asarray(rows[start : start + step], order=order) for start in range(0, len(rows), step))
+def _standardized(rows: Array) -> Array:
+    """Columns of mean zero and length one. A constant column becomes zeros."""
+    centred = rows - rows[0]
+    centred -= centred.mean(axis=0)
+    lengths = np.sqrt(np.einsum("ij,ij->j", centred, centred))
+    centred /= np.where(lengths > 0, lengths, 1)
+    return centred
 
 
-def _check_duplicates(sketch: Array, names: pd.Index, notes: Notes) -> None:
-    """Columns that are equal once standardised have equal random projections, so sorting finds them."""
-    sketch = sketch * np.sign(sketch[0])
+def _copies(scores: Array, columns: Indices) -> list[Indices]:
+    """Columns that are equal once standardized have equal random projections, so sorting finds them."""
+    sketch = np.random.default_rng(0).standard_normal((4, len(scores))) @ scores
+    sketch *= np.sign(sketch[0])
     order = np.argsort(sketch[0], kind="stable")
-    same = (abs(np.diff(sketch[:, order], axis=1)) < 1e-7).all(axis=0)
-    if same.any():
-        groups = [np.sort(group) for group in np.split(order, np.flatnonzero(~same) + 1) if len(group) > 1]
-        groups.sort(key=lambda group: group[0])
+    same = (abs(np.diff(sketch[:, order], axis=1)) < 1e-6).all(axis=0)
+    runs = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2)
+    return sorted((np.sort(columns[order[first : last + 1]]) for first, last in runs), key=min)
+
+
+def _check_duplicates(rows: Array, scores: Array, varies: Mask, names: pd.Index, notes: Notes) -> None:
+    alike = _copies(scores, np.arange(len(names)))
+    suspects = np.concatenate(alike or [np.empty(0, np.intp)])
+    suspects = suspects[varies[suspects]]
+    if len(suspects) and (groups := _copies(_standardized(rows[:, suspects]), suspects)):
         shown = listing([" = ".join(names[group[:9]]) for group in groups])
         message = (
             f"These columns are copies of each other, up to units: {shown}. Add the copies to `exclude`."
@@ -209,7 +210,9 @@ def _check_duplicates(sketch: Array, names: pd.Index, notes: Notes) -> None:
 
 
 def _check_splits(returns: Array, log: bool, names: pd.Index, index: pd.Index, notes: Notes) -> None:
-    rows, columns = np.divmod(np.flatnonzero((returns < -0.4) | (returns > 0.6)), len(names))
+    large = np.empty(returns.shape, dtype=bool)
+    in_blocks(lambda block: np.greater(abs(returns[block]), 0.4, out=large[block]), *returns.shape)
+    rows, columns = np.divmod(np.flatnonzero(large), len(names))
     moves = returns[rows, columns] if log else np.log1p(returns[rows, columns])
     usual = np.median(abs(_recent(returns)), axis=0)[columns]
     splits = (abs(abs(moves)[:, None] - _SPLITS).min(axis=1) < 0.06) & (abs(moves) > 15 * usual)

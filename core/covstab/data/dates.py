@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from covstab.arrays import Array, Mask
-from covstab.data.cells import are_missing, tidy
+from covstab.data.cells import are_missing, spread, tidy
 from covstab.data.raw import quoted
 from covstab.errors import DataError
 
@@ -51,7 +51,7 @@ def dates_from_text(
     cells: pa.Array, order: str | None, place: Callable[[int], str], needed: Callable[[], Mask]
 ) -> pd.DatetimeIndex | None:
     """The column's dates, or None if it holds something else. A row that is `needed` must have one."""
-    probe = tidy(cells[:: max(1, len(cells) // 9)][:10])
+    probe = tidy(spread(cells, 10))
     texts = probe.filter(~are_missing(probe)).to_pylist()
     dated = [text for text in texts if looks_like_date(text)]
     if 2 * len(dated) <= len(texts):

@@ -1,9 +1,8 @@
 """CSV, TSV and other delimited text, split into cells."""
 
-import codecs
 import csv
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,33 +25,26 @@ _MAX_ODD_ROWS = 200_000
 
 @dataclass(frozen=True)
 class Text:
-    data: bytes  # UTF-8.
+    data: bytes  # In UTF-8.
+    encoding: str  # The file's.
     separator: str
     width: int  # Of most lines.
 
-    def parse(
-        self,
-        data: pa.Buffer,
-        width: int,
-        *,
-        numeric: Iterable[int] = (),
-        on_odd_row: Callable[[Any], str] | None = None,
-        **conversion: Any,
-    ) -> pa.Table:
-        names = [str(number) for number in range(width)]
-        types = dict.fromkeys(names, pa.large_string()) | dict.fromkeys(map(str, numeric), pa.float64())
-        # Odd rows are numbered only on one thread. Each block costs time for every column.
-        reading = pa.csv.ReadOptions(
-            column_names=names, use_threads=not on_odd_row, block_size=max(2**21, 2**10 * width)
+    def rows(self, lines: pa.Buffer, numeric: list[bool], point: str, gaps: list[str]) -> pa.Table:
+        """More lines of the same file, all of one width, with the numeric columns converted."""
+        types = {str(j): pa.float64() if number else pa.large_string() for j, number in enumerate(numeric)}
+        encoding = "utf8" if self.encoding == "utf_8" else self.encoding
+        return pa.csv.read_csv(
+            pa.BufferReader(lines),
+            pa.csv.ReadOptions(column_names=list(types), block_size=self._block_size, encoding=encoding),
+            pa.csv.ParseOptions(delimiter=_DELIMITERS[self.separator], quote_char=b'"' in self.data and '"'),
+            pa.csv.ConvertOptions(column_types=types, decimal_point=point, null_values=gaps),
         )
-        parsing = pa.csv.ParseOptions(
-            delimiter=_DELIMITERS[self.separator],
-            newlines_in_values=b'"' in self.data,
-            ignore_empty_lines=False,
-            invalid_row_handler=on_odd_row,
-        )
-        converting = pa.csv.ConvertOptions(column_types=types, check_utf8=False, **conversion)
-        return pa.csv.read_csv(pa.BufferReader(data), reading, parsing, converting)
+
+    @property
+    def _block_size(self) -> int:
+        """Each block costs time for every column."""
+        return int(np.clip(2**13 * self.width, 2**21, 2**25))
 
     def grid(self) -> Grid:
         """Arrow parses the rows of the usual width. Titles, footers and other odd rows are put back."""
@@ -62,12 +54,18 @@ class Text:
             odd[row.number - 1] = row.text
             return "skip" if len(odd) <= _MAX_ODD_ROWS else "error"
 
-        table = self.parse(
-            pa.py_buffer(self.data),
-            self.width,
-            on_odd_row=set_aside,
-            null_values=[""],
-            strings_can_be_null=True,
+        types = dict.fromkeys(map(str, range(self.width)), pa.large_string())
+        table = pa.csv.read_csv(
+            pa.BufferReader(self.data),
+            # Odd rows are numbered only on one thread.
+            pa.csv.ReadOptions(column_names=list(types), block_size=self._block_size, use_threads=False),
+            pa.csv.ParseOptions(
+                delimiter=_DELIMITERS[self.separator],
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pa.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
         )
         extra = Grid.from_rows(_split(odd.values(), _DELIMITERS[self.separator]))
         check_width(extra.widths.max(initial=0))
@@ -86,9 +84,11 @@ class Text:
 
 
 def read_text(content: bytes, options: ReadOptions, max_bytes: int, notes: Notes) -> Text:
-    data = _to_utf8(content, options.encoding, notes)
+    data, encoding = _to_utf8(content, options.encoding, notes)
     lines = _sample_lines(data)
-    separator = options.separator or max(_DELIMITERS, key=lambda name: _score(lines, _DELIMITERS[name]))
+    scores = {name: _score(lines, delimiter) for name, delimiter in _DELIMITERS.items()}
+    likeliest = max(scores, key=scores.__getitem__)
+    separator: str = options.separator or likeliest
     notes.understood["separator"] = separator
     if separator == "space":
         data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
@@ -96,18 +96,12 @@ def read_text(content: bytes, options: ReadOptions, max_bytes: int, notes: Notes
     widths = Counter(len(row) for row in _split(lines, _DELIMITERS[separator]))
     width = max(widths, key=lambda width: (widths[width] * (width > 1), width))
     check_width(width)
-    if 8 * width * len(data) > max_bytes:  # Arrow pads an empty line to the full width.
-        check_size(8 * (width * _count_lines(data) - len(data)), max_bytes)
-    return Text(data, separator, width)
+    # Arrow pads an empty line to the full width.
+    check_size(8 * (width * max(data.count(b"\n"), data.count(b"\r")) - len(data)), max_bytes)
+    return Text(data, encoding, separator, width)
 
 
-def _count_lines(data: bytes) -> int:
-    codes = np.frombuffer(data, np.uint8)
-    blocks = np.array_split(codes, len(codes) // 2**20 + 1)
-    return sum(max(np.count_nonzero(block == 10), np.count_nonzero(block == 13)) for block in blocks)
-
-
-def _to_utf8(content: bytes, encoding: str | None, notes: Notes) -> bytes:
+def _to_utf8(content: bytes, encoding: str | None, notes: Notes) -> tuple[bytes, str]:
     # What spreadsheets write. With a sample of one character, the first of these that decodes the file is
     # taken: the library's statistics of language say little about a table of numbers.
     candidates = [encoding.removesuffix("-sig")] if encoding else ["utf_8", "utf_16", "cp1252"]
@@ -122,7 +116,7 @@ def _to_utf8(content: bytes, encoding: str | None, notes: Notes) -> bytes:
     notes.understood["encoding"] = match.encoding.replace("_", "-")
     if match.encoding == "cp1252" and not encoding:
         notes.warn("encoding", "The text was read as Windows-1252. If names look wrong, set `encoding`.")
-    return content.removeprefix(codecs.BOM_UTF8) if match.encoding == "utf_8" else str(match).encode()
+    return str(match).encode(), match.encoding
 
 
 def _sample_lines(data: bytes) -> list[str]:

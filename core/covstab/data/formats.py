@@ -2,20 +2,19 @@
 
 import gzip
 import math
-from io import BytesIO
+from io import BufferedIOBase, BytesIO
+from mmap import ACCESS_READ, mmap
 from os import PathLike
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from covstab.data.bulk import read_bulk
 from covstab.data.delimited import read_text
 from covstab.data.layout import find_table
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Notes, RawTable, check_size, check_width
+from covstab.data.raw import Content, Notes, RawTable, check_size, check_width
 from covstab.data.workbook import read_workbook
 from covstab.errors import DataError
 
@@ -32,37 +31,47 @@ _UNSUPPORTED = {
 
 
 def open_table(path: str | PathLike[str], options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable:
+    content, suffix = _map(Path(path), max_bytes), ""
+    if content[:2] == b"\x1f\x8b":
+        notes.format, suffix = "gzip", "+gzip"
+        if int.from_bytes(content[-4:], "little") > max_bytes:  # The size that it declares.
+            raise DataError(f"The gzip file is cut short, or unpacks past the limit of {max_bytes:,} bytes.")
+        content = _read_within(gzip.GzipFile(fileobj=BytesIO(content)), max_bytes)
+    head = content[:1000]
+    for magic, kind in _UNSUPPORTED.items():
+        if head.startswith(magic):
+            raise DataError(f"The file is {kind}. Save it as CSV, xlsx, Parquet or npy.")
+
+    if head.startswith(b"\x93NUMPY"):
+        notes.format = "npy" + suffix
+        return _read_npy(content[:], max_bytes)
+    if head.startswith(b"PAR1") and b"\0" in head:  # A text file may start with the gene PAR1.
+        notes.format = "parquet" + suffix
+        return _read_parquet(content[:], max_bytes)
+    if head.startswith(b"PK\x03\x04"):
+        notes.format = "xlsx" + suffix
+        grid = read_workbook(content[:], options, max_bytes, notes)
+    else:
+        notes.format = "text" + suffix
+        if table := read_bulk(content, options, max_bytes, notes):
+            return table
+        grid = read_text(content[:], options, max_bytes, notes).grid()
+    return find_table(grid, options, max_bytes, notes)
+
+
+def _map(path: Path, max_bytes: int) -> Content:
     try:
-        size = Path(path).stat().st_size
-        check_size(size, max_bytes)
-        with Path(path).open("rb") as file:
-            content = file.read(size) if size else _read_within(file, max_bytes)  # A pipe has no size.
+        with path.open("rb") as file:
+            check_size(size := path.stat().st_size, max_bytes)
+            # A pipe has no size and cannot be mapped.
+            return (
+                mmap(file.fileno(), 0, access=ACCESS_READ) if size > 2**20 else _read_within(file, max_bytes)
+            )
     except OSError as error:
         raise DataError(f"The file cannot be opened: {error.strerror}.") from error
 
-    notes.format, suffix = "gzip", ""
-    if content.startswith(b"\x1f\x8b"):
-        content, suffix = _read_within(gzip.open(BytesIO(content)), max_bytes), "+gzip"  # type: ignore[arg-type]
-    for magic, kind in _UNSUPPORTED.items():
-        if content.startswith(magic):
-            raise DataError(f"The file is {kind}. Save it as CSV, xlsx, Parquet or npy.")
 
-    if content.startswith(b"\x93NUMPY"):
-        notes.format = "npy" + suffix
-        return _read_npy(content, max_bytes)
-    # A CSV file may well start with the gene PAR1.
-    if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or b"\0" in content[:1000]):
-        notes.format = "parquet" + suffix
-        return _read_parquet(content, max_bytes)
-    if content.startswith(b"PK\x03\x04"):
-        notes.format = "xlsx" + suffix
-        return find_table(read_workbook(content, options.sheet, max_bytes, notes), options, max_bytes, notes)
-    notes.format = "text" + suffix
-    text = read_text(content, options, max_bytes, notes)
-    return read_bulk(text, options, max_bytes, notes) or find_table(text.grid(), options, max_bytes, notes)
-
-
-def _read_within(file: IO[bytes], max_bytes: int) -> bytes:
+def _read_within(file: BufferedIOBase, max_bytes: int) -> bytes:
     content = BytesIO()
     while block := file.read(2**20):
         check_size(content.tell() + len(block), max_bytes)
@@ -94,23 +103,25 @@ def _read_npy(content: bytes, max_bytes: int) -> RawTable:
 def _read_parquet(content: bytes, max_bytes: int) -> RawTable:
     import pyarrow.parquet as pq
 
-    first = pq.ParquetFile(pa.BufferReader(content))
-    metadata, schema = first.metadata, first.schema_arrow
+    file = pq.ParquetFile(pa.BufferReader(content))
+    metadata, schema = file.metadata, file.schema_arrow
     check_width(metadata.num_columns)
-    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
-    check_size(8 * metadata.num_columns * sum(group.num_rows for group in groups), max_bytes)
-    check_size(sum(group.total_byte_size for group in groups), max_bytes)
     if any(pa.types.is_nested(field.type) for field in schema):
         raise DataError("The file has columns of lists or records. Save one number to a cell.")
+    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+    size = sum(max(8, column.length) for column in file.schema) * sum(group.num_rows for group in groups)
+    check_size(max(size, sum(group.total_byte_size for group in groups)), max_bytes)
 
-    # Repeated text stays in its dictionary until its full size is known.
-    table = pq.ParquetFile(pa.BufferReader(content), metadata=metadata, read_dictionary=schema.names).read()
-    size = 0
-    for chunk in (chunk for column in table.columns for chunk in column.chunks):
-        if pa.types.is_dictionary(chunk.type):
-            lengths = pc.binary_length(chunk.dictionary.cast(pa.large_binary()))
-            size += pc.sum(lengths.take(chunk.indices)).as_py() or 0
-    check_size(size, max_bytes)
+    # Repeated text is stored once, so its full size is known only by reading it, a safe amount at a time.
+    for number, group in enumerate(groups):
+        chunks = [group.column(column) for column in range(group.num_columns)]
+        if text := [chunk for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"]:
+            safe = max(1, max_bytes // max(1, sum(chunk.total_uncompressed_size for chunk in text)))
+            for batch in file.iter_batches(
+                min(safe, 2**16), [number], [chunk.path_in_schema for chunk in text]
+            ):
+                check_size(size := size + batch.nbytes, max_bytes)
+    table = file.read()
 
     # pandas stores its index last. It is put first, as in a CSV file.
     index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]

@@ -80,10 +80,12 @@ def worded_header(above: list[Line], data: Line) -> tuple[int, list[str]] | None
         for line in block:
             if abs(line.row - best.row) == 1 and len(line.texts) == len(names) and line.words[1:].size:
                 group = ""
-                for column, text in enumerate(line.texts[1:], 1):
-                    group = text or group
-                    pair = (group, names[column]) if line.row < best.row else (names[column], text)
-                    names[column] = " ".join(pair).strip() if names[column] else ""
+                for column, (text, name) in enumerate(zip(line.texts, best.names, strict=True)):
+                    if name and column not in data.words:
+                        group = text or group
+                        names[column] = (
+                            f"{group} {name}" if line.row < best.row else f"{name} {text}"
+                        ).strip()
                 break
     return best.row, names
 

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from covstab.arrays import Indices, Mask
 from covstab.data import cells
@@ -46,7 +47,9 @@ def find_table(grid: Grid, options: ReadOptions, max_bytes: int, notes: Notes) -
     head = heads[number]
     end = len(grid) if head is heads[-1] else heads[number + 1].row
     rows = _data_rows(grid, head, head.start + np.flatnonzero(filled[head.start : end]), numeric, notes)
-    rows = rows[~np.isin(rows, repeats)]
+    others = rows[~numeric[rows]]
+    comments = others[cells.mask(pc.starts_with(grid.take(others, np.array([0])), "# "))]
+    rows = rows[~np.isin(rows, [*repeats, *comments])]
 
     unit = "line" if grid.separator else "row"
     notes.understood["header"] = "none" if head.row is None else f"{unit} {head.row + 1}"
@@ -113,13 +116,15 @@ def _first_head(grid: Grid, numeric: Mask, header: int | None) -> _Head:
 def _add_later_heads(grid: Grid, numeric: Mask, filled: Mask, heads: list[_Head]) -> list[int]:
     """Append the heads of further tables. Return the rows that only repeat a header, as in joined files."""
     rows = np.flatnonzero(numeric[heads[0].start :]) + heads[0].start
-    others = np.flatnonzero(filled & ~numeric)
-    worded = others[grid.any(others, lambda some: ~cells.are_missing(some) & cells.are_filled(some))]
-    # A row that has a gap where the data have their last value is no header.
-    worded = worded[~cells.are_missing(grid.take(worded, np.minimum(grid.widths[worded] - 1, 1)))]
+    if not len(rows):
+        return []
+    # A header has a word where the data have a number; a row of gaps does not.
+    others, column = np.flatnonzero(filled & ~numeric), Line(grid, rows[0]).numbers[-1]
+    worded = others[~cells.are_missing(grid.take(others, np.minimum(grid.widths[others] - 1, column)))]
     repeats = []
-    for following in np.unique(np.searchsorted(rows, worded))[: 10 * _REACH]:
-        if not 0 < following < len(rows):
+    for following in np.unique(np.searchsorted(rows, worded))[:_REACH]:
+        # One row of numbers at the very end is a footnote.
+        if not 0 < following < len(rows) - 1:
             continue
         above = _lines_above(grid, rows[following], rows[following - 1] + 1)
         if found := worded_header(above, Line(grid, rows[following])):
@@ -199,12 +204,13 @@ def _fit_names(grid: Grid, head: _Head, rows: Indices, numeric: Mask) -> list[st
             names.insert(0, "")
     width = max(len(names), len(head.names)) if head.names else usual
     wrong = (widths < min(width, max(len(names), usual))) | grid.any(rows, cells.are_filled, first=width)
-    for row in rows[wrong][:_REACH]:
-        if numeric[row] or len(Line(grid, row).words):
-            raise DataError(
-                f"Line {row + 1} has {grid.widths[row]} fields, but the table has {width} columns. Correct "
-                f"the line; or, if fields are not separated by a {grid.separator}, set `separator`."
-            )
+    wrong[wrong] = grid.any(rows[wrong], lambda some: ~cells.are_missing(some))
+    if wrong.any():
+        row = rows[wrong][0]
+        raise DataError(
+            f"Line {row + 1} has {grid.widths[row]} fields, but the table has {width} columns. Correct the "
+            f"line; or, if fields are not separated by a {grid.separator}, set `separator`."
+        )
     return names + [""] * (width - len(names))
 
 

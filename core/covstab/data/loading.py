@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from covstab.arrays import Array
+from covstab.arrays import Array, Mask
 from covstab.data import checks
+from covstab.data.blocks import in_blocks
 from covstab.data.formats import open_table
 from covstab.data.gaps import complete_rows
 from covstab.data.options import MAX_BYTES, ReadOptions, Suspicion
@@ -99,6 +100,7 @@ def load_matrix(
     return np.ascontiguousarray(values / 2 + values.T / 2), names
 
 
+@np.errstate(all="ignore")
 def _read(path: Path, options: ReadOptions, max_bytes: int, notes: Notes) -> pd.DataFrame:
     try:
         return in_time_order(
@@ -126,8 +128,7 @@ def _examine(path: Path, options: ReadOptions, max_bytes: int) -> Dataset:
         notes.error("values", str(error))
 
     complete = complete_rows(frame, prices, notes)
-    values, index = frame.to_numpy(), frame.index[complete]
-    rows = np.require(values if complete.all() else values[complete], requirements=["C", "W"])
+    rows, index = _row_major(frame.to_numpy(), complete), frame.index[complete]
     if len(rows) < 2:
         notes.error(
             "too_few_rows", f"A covariance needs two complete rows or more, and there are {len(rows)}."
@@ -150,6 +151,15 @@ def _examine(path: Path, options: ReadOptions, max_bytes: int) -> Dataset:
         findings=tuple(_judged(finding, options) for finding in notes.findings),
     )
     return Dataset(rows, names, dated or prices, summary)
+
+
+def _row_major(values: Array, kept: Mask) -> Array:
+    if values.flags.c_contiguous and kept.all():
+        values.setflags(write=True)  # pandas hands out a read-only view, and the frame is done with.
+        return values
+    rows, places, whole = np.empty((kept.sum(), values.shape[1])), np.flatnonzero(kept), kept.all()
+    in_blocks(lambda block: np.copyto(rows[block], values[block if whole else places[block]]), *rows.shape)
+    return rows
 
 
 def _judged(finding: Finding, options: ReadOptions) -> Finding:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from mmap import mmap
 
 import pyarrow as pa
 
@@ -12,13 +13,15 @@ from covstab.errors import DataError
 
 MAX_COLUMNS = 200_000
 
+Content = bytes | mmap
+
 
 @dataclass(frozen=True)
 class RawTable:
     """A table's columns before they are interpreted: text from CSV and xlsx, typed from Parquet and npy."""
 
     names: list[str]  # Empty where the file gives none.
-    column: Callable[[int], pa.Array]
+    column: Callable[[int], pa.Array | pa.ChunkedArray]
     lines: Indices  # Each row's place in the file, from 1.
     decimal: str | None = "point"  # None: nothing in the file tells.
     unit: str = "row"

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from covstab.arrays import Mask
+from covstab.data.blocks import in_blocks
 from covstab.data.options import ReadOptions
 from covstab.data.raw import Notes, quoted
 from covstab.data.summary import listing
@@ -47,11 +48,11 @@ def transformed(frame: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.D
 
 def _returns(frame: pd.DataFrame, log: bool, notes: Notes) -> pd.DataFrame:
     prices, dated = frame.to_numpy(), isinstance(frame.index, pd.DatetimeIndex)
-    if low := list(frame.columns[(prices <= 0).any(axis=0)]):
+    if low := list(frame.columns[np.fmin.reduce(prices, axis=0) <= 0]):
         raise DataError(
-            f"`values` is prices, but there are values <= 0 in {listing(low)}, down to {np.nanmin(prices):g}. "
-            "If these are returns, set `values` to observations. If such a value marks a gap, add it to "
-            "`missing`."
+            f"`values` is prices, but there are values <= 0 in {listing(low)}, down to "
+            f"{np.nanmin(prices):g}. If these are returns, set `values` to observations. If such a value "
+            "marks a gap, add it to `missing`."
         )
     if dated and frame.index.has_duplicates:
         date = show_date(frame.index[frame.index.duplicated()][0])
@@ -65,7 +66,14 @@ def _returns(frame: pd.DataFrame, log: bool, notes: Notes) -> pd.DataFrame:
             "undated", f"The prices are taken to run from oldest to newest: no dates were found{labels}."
         )
 
-    returns = prices[1:] / prices[:-1]
+    returns = np.empty_like(prices[1:])
+
+    @np.errstate(all="ignore")  # Infinite prices are reported elsewhere.
+    def fill(block: slice) -> None:
+        ratios = prices[1:][block] / prices[:-1][block]
+        returns[block] = np.log(ratios) if log else ratios - 1
+
+    in_blocks(fill, *returns.shape)
     if dated and len(returns) and (breaks := _breaks(frame.index)).any():
         returns[breaks] = np.nan
         ends = [show_date(date) for date in frame.index[1:][breaks][:10_000]]
@@ -74,7 +82,6 @@ def _returns(frame: pd.DataFrame, log: bool, notes: Notes) -> pd.DataFrame:
         )
     if log:
         notes.understood["transform"] = "log returns"
-    returns = np.log(returns, out=returns) if log else np.subtract(returns, 1, out=returns)
     return pd.DataFrame(returns, index=frame.index[1:], columns=frame.columns, copy=False)
 
 

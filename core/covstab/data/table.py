@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from covstab.arrays import Array, Mask
 from covstab.data import cells
+from covstab.data.blocks import in_blocks
 from covstab.data.dates import DATE_NAME, dates_from_numbers, dates_from_text
 from covstab.data.options import ReadOptions
 from covstab.data.raw import Notes, RawTable, as_name, quoted
@@ -22,6 +23,7 @@ from covstab.data.summary import listing
 from covstab.errors import DataError
 
 _IDENTIFIER = re.compile(r"id|.*[ _.]id|(gene|sample|subject|patient)id|entrez.*|unnamed: 0", re.IGNORECASE)
+_LOCUS = re.compile(r"chr|chrom|chromosome|start|end|(gene[ _]?)?length", re.IGNORECASE)
 # In the first column these mean the same.
 _ID_NAME = re.compile(
     _IDENTIFIER.pattern + r"|#|index|row(names?)?|nr|no\.|obs|sample|subject|patient|participant|ticker"
@@ -40,11 +42,10 @@ class _Columns:
     mixed: dict[int, int]  # The columns of numbers with a word, and its row.
 
     def in_use(self) -> Mask:
-        return ~np.isnan(self.values).all(axis=0)
+        return np.logical_or.reduce(~np.isnan(self.values), axis=0)
 
     def strings(self, number: int) -> pa.Array:
-        strings = self.raw.column(number).cast(pa.large_string())
-        return strings.combine_chunks() if isinstance(strings, pa.ChunkedArray) else strings
+        return self.raw.column(number).cast(pa.large_string())
 
     def is_unused(self, number: int) -> bool:
         """A margin, or a separator at the end of each line, makes a column without name or values."""
@@ -70,7 +71,7 @@ def to_frame(raw: RawTable, options: ReadOptions, notes: Notes) -> pd.DataFrame:
         notes.understood["index"] = f"{kind} in column {label + 1} {quoted(raw.names[label])}"
 
     kept = [j for j in chosen or range(len(names)) if j != label and j not in excluded]
-    if ids := [j for j in kept if not chosen and _is_identifier(columns, j)]:
+    if ids := [j for j in kept if not chosen and _is_identifier(columns, j, options.transpose)]:
         notes.understood["identifiers"] = listing([names[j] for j in ids]) + " (left out)"
         kept = [j for j in kept if j not in ids]
     kept = _numeric_only(columns, kept, names, bool(chosen), notes)
@@ -90,31 +91,35 @@ def to_frame(raw: RawTable, options: ReadOptions, notes: Notes) -> pd.DataFrame:
 
 def _read_columns(raw: RawTable, options: ReadOptions) -> _Columns:
     values, text, mixed = np.empty((len(raw.names), len(raw.lines))), [], {}
-    for number in range(len(raw.names)):
+
+    def read(number: int) -> Array | float:
         column = raw.column(number)
-        if not any(
+        if column.type == pa.float64():
+            return column.to_numpy(zero_copy_only=False)
+        if any(
             test(column.type) for test in (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal)
         ):
-            column = column.cast(pa.large_string())
-            plain = cells.plain_numbers(column, raw.decimal)
-        else:
-            column = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
-            plain = column.to_numpy(zero_copy_only=False)
-
-        if plain is not None:
-            values[number] = plain
-        elif _is_text(column[:: len(column) // 200 + 1], options) or _is_text(column, options):
-            values[number] = np.nan
+            return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        column = column.cast(pa.large_string())
+        if (plain := cells.plain_numbers(column, raw.decimal)) is not None:
+            return plain
+        if _is_text(cells.spread(column, 200), options) or _is_text(column, options):
             text.append(number)
-        else:
-            values[number], words = cells.to_numbers(column, raw.decimal, options.missing)
-            if len(words):
-                mixed[number] = int(words[0])
+            return np.nan
+        numbers, words = cells.to_numbers(column, raw.decimal, options.missing)
+        if len(words):
+            mixed[number] = int(words[0])
+        return numbers
 
+    def fill(block: slice) -> None:
+        for number in range(block.start, block.stop):
+            values[number] = read(number)
+
+    in_blocks(fill, *values.shape)
     for mark in options.missing:
         with suppress(ValueError):
             values[values == float(mark.replace(",", "."))] = np.nan
-    return _Columns(raw, values, text, mixed)
+    return _Columns(raw, values, sorted(text), mixed)
 
 
 def _is_text(column: pa.Array, options: ReadOptions) -> bool:
@@ -158,7 +163,21 @@ def _find_index(
 
     for number in [] if options.transpose else candidates:
         if number in columns.text:
-            dates = dates_from_text(columns.strings(number), options.date_order, raw.place, columns.in_use)
+            try:
+                dates = dates_from_text(
+                    columns.strings(number), options.date_order, raw.place, columns.in_use
+                )
+            except DataError:
+                # Dates among the variables, such as of a last visit, need not be those of the rows.
+                if (
+                    number == columns.first
+                    or options.values == "prices"
+                    or options.index
+                    or options.start
+                    or options.end
+                ):
+                    raise
+                continue
         else:
             dates = dates_from_numbers(columns.values[number], names[number])
         if dates is not None:
@@ -186,16 +205,17 @@ def _holds_row_names(columns: _Columns, number: int, name: str, transposed: bool
     if (values % 1 > 0).any():
         return False
     counts = len(values) >= 8 and values[0] in (0, 1) and (np.diff(values) == 1).all()
+    # An npy array holds nothing but its variables.
+    counts = counts and (any(columns.raw.names) or columns.raw.column(number).type == pa.large_string())
     return bool(counts or _ID_NAME.fullmatch(name))
 
 
-def _is_identifier(columns: _Columns, number: int) -> bool:
+def _is_identifier(columns: _Columns, number: int, transposed: bool) -> bool:
+    """Whole numbers that name or locate a row, and measure nothing."""
     name = columns.raw.names[number]
-    return (
-        bool(_IDENTIFIER.fullmatch(name))
-        and number not in columns.text
-        and not (columns.values[number] % 1 > 0).any()
-    )
+    if not (_IDENTIFIER.fullmatch(name) or (transposed and _LOCUS.fullmatch(name))):
+        return False
+    return number not in columns.text and not (columns.values[number] % 1 > 0).any()
 
 
 def _numeric_only(

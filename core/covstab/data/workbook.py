@@ -9,6 +9,7 @@ from typing import Any
 
 from covstab.data.cells import are_numbers
 from covstab.data.grid import Grid
+from covstab.data.options import ReadOptions
 from covstab.data.raw import Notes, check_size, quoted
 from covstab.data.summary import listing
 from covstab.errors import DataError
@@ -16,7 +17,7 @@ from covstab.errors import DataError
 _MAX_ROWS = 2**20  # Excel's own limit.
 
 
-def read_workbook(content: bytes, wanted: str | None, max_bytes: int, notes: Notes) -> Grid:
+def read_workbook(content: bytes, options: ReadOptions, max_bytes: int, notes: Notes) -> Grid:
     import openpyxl
 
     members = zipfile.ZipFile(BytesIO(content)).infolist()
@@ -28,9 +29,9 @@ def read_workbook(content: bytes, wanted: str | None, max_bytes: int, notes: Not
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # About styles and extensions that it drops.
         book = openpyxl.load_workbook(BytesIO(content), read_only=True, data_only=True, keep_links=False)
-        sheet = _choose(book.worksheets, wanted, max_bytes)
+        sheet = _choose(book.worksheets, options.sheet, max_bytes)
         notes.understood["sheet"] = sheet.title
-        return Grid.from_rows(list(_rows(sheet, max_bytes)))
+        return Grid.from_rows(list(_rows(sheet, max_bytes, "," if options.decimal == "comma" else ".")))
 
 
 def _choose(sheets: list[Any], wanted: str | None, max_bytes: int) -> Any:
@@ -54,14 +55,17 @@ def _holds_numbers(sheet: Any, max_bytes: int) -> bool:
     return bool(are_numbers(Grid.from_rows(list(islice(_rows(sheet, max_bytes), 100))).cells).sum() >= 4)
 
 
-def _rows(sheet: Any, max_bytes: int) -> Iterator[list[str]]:
+def _rows(sheet: Any, max_bytes: int, point: str = ".") -> Iterator[list[str]]:
     sheet.reset_dimensions()  # Some programs declare a wrong extent.
     size = 0
     for number, values in enumerate(sheet.iter_rows(values_only=True)):
         if number == _MAX_ROWS:
             raise DataError(f"The sheet has more than {_MAX_ROWS:,} rows.")
-        # str() of a float reads back exactly.
-        row = ["" if value is None else str(value) for value in values]
+        # Stored numbers read back exactly, with the decimal mark of those that are stored as text.
+        row = [
+            str(x).replace(".", point) if isinstance(x, float) else "" if x is None else str(x)
+            for x in values
+        ]
         # Empty cells and shared strings take no room in the file.
         size += 8 * len(row) + sum(map(len, row))
         check_size(size, max_bytes)
