@@ -49,7 +49,7 @@ def assessment_spec(
     n = n or (min(max(TRADING_YEAR, dim), count // 2) if prices else count // 2)
     data = source.model_dump(exclude_defaults=True)
     grid = lam_grid(dataset.rows, n)
-    graphical = [
+    graphical: list[dict[str, Any]] = [
         {"kind": "glasso", "lam": grid, "standardize": True, "penalize_diagonal": False},
         {"kind": "mtp2"},
     ]

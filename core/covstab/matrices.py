@@ -74,6 +74,17 @@ def square_root(covariance: Array) -> Array:
     return np.sqrt(diagonal(covariance))[:, None] * vectors * np.sqrt(np.where(values > rounding, values, 0))
 
 
+def checked_covariance(matrix: Array) -> Array:
+    """A user's square matrix, made exactly symmetric. Raises unless it is positive semidefinite."""
+    gaps = np.abs(matrix - matrix.T) / outer(scales(matrix))
+    if gaps.max() > 1e-6:
+        row, column = np.array(np.unravel_index(gaps.argmax(), gaps.shape)) + 1
+        raise InputError(f"make it symmetric: entries ({row}, {column}) and ({column}, {row}) differ")
+    matrix = symmetrized(matrix)
+    square_root(matrix)
+    return matrix
+
+
 def nearest_square_root(covariance: Array, reference: Array) -> Array:
     """The factor of `covariance` nearest to `reference`: the tightest coupling of two Gaussians."""
     factor = square_root(covariance)

@@ -12,7 +12,7 @@ from covstab.errors import InputError, NoSolutionError
 from covstab.estimators.base import Estimator
 from covstab.estimators.estimate import Estimate
 from covstab.estimators.observed import Observed
-from covstab.matrices import square_root, symmetrized, unit_diagonal
+from covstab.matrices import checked_covariance
 
 GROUP = "covstab.estimators"
 
@@ -74,7 +74,4 @@ def _checked(returned: object, dim: int) -> Array:
     matrix = np.asarray(returned, dtype=float)
     if matrix.shape != (dim, dim) or not np.isfinite(matrix).all():
         raise ValueError(f"the function must return a finite {dim} x {dim} covariance matrix")
-    if not np.allclose(unit_diagonal(matrix), unit_diagonal(matrix).T, atol=1e-6):
-        raise ValueError("the returned matrix is not symmetric")
-    square_root(matrix)  # Raises unless it is positive semidefinite.
-    return symmetrized(matrix)
+    return checked_covariance(matrix)

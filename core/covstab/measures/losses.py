@@ -140,7 +140,7 @@ class Structure(Comparison):
 
 
 class LogLikelihood(Loss):
-    """The Gaussian log-likelihood of a new row: a held-out one under `holdout`, else the exact expectation."""
+    """The Gaussian log-likelihood of a new row: held out under `holdout`, else the exact expectation."""
 
     kind: Literal["log_likelihood"]
 

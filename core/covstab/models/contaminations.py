@@ -75,10 +75,13 @@ class Shift(Contamination):
         if not isinstance(population, LocationScale):
             return _add_gaussian(population, mean, covariance, np.sqrt)
         shifted = cache(lambda level: population.shifted(level * mean, level * covariance))
-        return Coupling(
-            lambda level: (shifted(level).mean, shifted(level).covariance),
-            lambda clean, _: lambda level: shifted(level).transform(clean.base),
-        )
+
+        def spoil(clean: Sample, streams: Streams) -> Levels:
+            base = clean.base
+            assert base is not None
+            return lambda level: shifted(level).transform(base)
+
+        return Coupling(lambda level: (shifted(level).mean, shifted(level).covariance), spoil)
 
 
 class Noise(Contamination):

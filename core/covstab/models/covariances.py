@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 from covstab.arrays import Array
 from covstab.component import Component, NonNegative, Positive, Real, Seed, Sweep
 from covstab.data.source import DataSource
-from covstab.errors import InputError, SpecError
-from covstab.matrices import scales, square_root, symmetrized, unit_diagonal
+from covstab.errors import InputError, SpecError, within
+from covstab.matrices import checked_covariance, symmetrized, unit_diagonal
 from covstab.models.inputs import Tables
 from covstab.models.streams import fixed_generator
 
@@ -163,21 +163,10 @@ class Matrix(Covariance):
         return tables[self.data.id].names if self.data else None
 
     def check(self, dim: int, tables: Tables) -> None:
-        matrix, field = self._given(tables), "data" if self.data else "values"
-        gaps = np.abs(matrix - matrix.T) / np.outer(scales(matrix), scales(matrix))
-        if gaps.max() > 1e-6:
-            row, column = np.array(np.unravel_index(gaps.argmax(), gaps.shape)) + 1
-            raise SpecError(
-                (field, f"make it symmetric: entries ({row}, {column}) and ({column}, {row}) differ")
-            )
-        try:
-            (square_root if self.kind == "matrix" else np.linalg.cholesky)(symmetrized(matrix))
-        except InputError as error:
-            raise SpecError((field, str(error))) from None
-        except np.linalg.LinAlgError:
-            smallest = np.linalg.eigvalsh(matrix)[0]
-            message = f"a precision matrix must be positive definite: it has the eigenvalue {smallest:.4g}"
-            raise SpecError((field, message)) from None
+        with within("data" if self.data else "values"):
+            matrix = checked_covariance(self._given(tables))
+            if self.kind == "precision" and np.linalg.eigvalsh(unit_diagonal(matrix))[0] < 1e-13:
+                raise InputError("a precision matrix must be positive definite, and this one is singular")
 
     def _given(self, tables: Tables) -> Array:
         return tables[self.data.id].values if self.data else np.array(self.values)

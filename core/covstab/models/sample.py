@@ -45,7 +45,7 @@ class AffineSample(Sample):
         self._factor = factor
 
     @lazy
-    def rows(self) -> Array:  # type: ignore[override]
+    def rows(self) -> Array:
         rows = apply_factor(self._factor, self._rows)
         rows += self._location
         return rows

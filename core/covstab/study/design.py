@@ -78,13 +78,14 @@ class Design:
             NUMERICS_VERSION,
             [spec.seed, spec.replications, spec.center, spec.edges],
             [(each.label, each.identity, each.part.revision) for each in self.estimators],
-            [(each.label, each.identity) for each in (*self.losses, *self._statistics)],
+            [(each.label, each.identity) for each in self.losses],
+            [(each.label, each.identity) for each in self._statistics],
             [(each.label, each.identity, each.part.levels) for each in self.contaminations],
         )
 
     def statistics(self, dim: int) -> list[Statistic]:
         if dim not in self._statistics_by_dim:
-            by_label = {}
+            by_label: dict[str, Statistic] = {}
             for each in self._statistics:
                 with within(each.field):
                     by_label |= {statistic.label: statistic for statistic in each.part.for_dim(dim)}

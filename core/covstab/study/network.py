@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from covstab.arrays import Array
 from covstab.estimators.graphical import Graphical
-from covstab.measures import selection
+from covstab.measures import evidence, selection
 from covstab.measures.brackets import mean_of
 from covstab.study.scores import CellScores
 from covstab.study.setting import Setting
@@ -59,8 +60,8 @@ def _describe(setting: Setting, scores: CellScores, scenario: int, number: int) 
     if whole is not None:
         edges, shared = int(whole.edges.sum()), frequencies[whole.edges[0]].sum()
         overlap = float(shared / (edges + frequencies.sum() - shared))
-        if rows is not None and scenario == 0 and isinstance(estimator, Graphical):
-            ebic = selection.ebic(whole, setting.observed.scatter_of(estimator.scatter), len(rows))
+        if rows is not None and scenario == 0:
+            ebic = selection.ebic(whole, _whole_scatter(setting, number), len(rows))
     for loss, values in zip(setting.design.losses, scores.losses[scenario, number], strict=True):
         if loss.part.kind == "log_likelihood":
             likelihood = mean_of(values).value
@@ -95,11 +96,16 @@ def _edge_rows(setting: Setting, scores: CellScores, number: int) -> Iterator[Ro
     """The edges of the fit to the whole population, and any that half of the replicates select."""
     design, names = setting.design, setting.population.names
     frequencies = np.array([scores.edge_frequencies(each, number) for each in range(len(design.scenarios))])
-    partial, shown = np.full(frequencies.shape[1], np.nan), (frequencies >= 0.5).any(axis=0)
+    shown = (frequencies >= 0.5).any(axis=0)
+    partial = p_values = np.full(len(shown), np.nan)
     if (whole := setting.limits.get(number)) is not None:
-        partial, shown = np.where(whole.edges[0], whole.partial_correlations[0], 0.0), shown | whole.edges[0]
+        shown |= whole.edges[0]
+        partial = np.where(whole.edges[0], whole.partial_correlations[0], 0.0)
+        if (rows := setting.population.rows) is not None:
+            p_values = evidence.edge_p_values(_whole_scatter(setting, number)[0], whole.edges[0], len(rows))
+    trusted = evidence.trusted(frequencies, p_values)
     pairs = np.flatnonzero(shown)
-    pairs = pairs[np.lexsort((-np.abs(partial[pairs]), -frequencies[0, pairs]))]
+    pairs = pairs[np.lexsort((-np.abs(partial[pairs]), -frequencies[0, pairs], ~trusted[pairs]))]
     first, second = np.triu_indices(len(names), 1)
     for contamination, level, scenario in design.table_scenarios():
         for pair in pairs if scenario or len(design.scenarios) == 1 else ():
@@ -112,4 +118,11 @@ def _edge_rows(setting: Setting, scores: CellScores, number: int) -> Iterator[Ro
                 "partial_correlation": partial[pair],
                 "frequency": frequencies[0, pair],
                 "contaminated_frequency": frequencies[scenario, pair] if scenario else None,
+                "p_value": p_values[pair],
+                "trusted": bool(trusted[pair]),
             }
+
+
+def _whole_scatter(setting: Setting, number: int) -> Array:
+    estimator = setting.design.estimators[number].part
+    return setting.observed.scatter_of(estimator.scatter if isinstance(estimator, Graphical) else "sample")

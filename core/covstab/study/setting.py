@@ -32,7 +32,7 @@ class Setting:
     def of(design: Design, cell: Cell) -> "Setting":
         key = design.key, cell.population
         with _lock:
-            _recent[key] = _recent.pop(key, None) or Setting(design, cell)
+            _recent[key] = _recent.pop(key) if key in _recent else Setting(design, cell)
             if len(_recent) > _KEPT:
                 del _recent[next(iter(_recent))]
             return _recent[key]

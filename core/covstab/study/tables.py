@@ -29,11 +29,12 @@ _COLUMNS = {
     "failures": _KEY + "measure reason failed first_replicate",
     "graphs": _KEY + "lam edges mean_edges overlap instability ebic log_likelihood",
     "selection": _CELL + "path method estimator lam edges grid_end",
-    "edges": _KEY + "source target partial_correlation frequency contaminated_frequency",
+    "edges": _KEY + "source target partial_correlation frequency contaminated_frequency p_value trusted",
 }
 _TEXT = "model contamination estimator loss statistic measure reason path method grid_end source target"
 _WHOLE = "dim n replications failed rank first_replicate edges replicate"
 _TYPES = dict.fromkeys(_TEXT.split(), pa.string()) | dict.fromkeys(_WHOLE.split(), pa.int64())
+_TYPES["trusted"] = pa.bool_()
 
 SCHEMAS = {
     name: pa.schema((column, _TYPES.get(column, pa.float64())) for column in columns.split())

@@ -1,0 +1,63 @@
+"""One small example of every kind in every union of the spec, for the contract tests."""
+
+from typing import Annotated, get_args, get_origin
+
+from pydantic import TypeAdapter
+
+from covstab.models.inputs import Table
+from covstab.models.streams import fixed_generator
+
+DIM = 4
+NAMES = ("a", "b", "c", "d")
+TABLES = {"rows": Table(fixed_generator("rows").gamma(2, size=(80, DIM)).cumsum(axis=1), NAMES)}
+
+# Only what a kind cannot do without. A new kind with no required field needs no entry.
+REQUIRED = {
+    "ar1": {"rho": 0.6},
+    "equicorrelation": {"rho": 0.3},
+    "bipartite": {"epsilon": 0.3},
+    "matrix": {"values": [[2, 1, 0, 0], [1, 2, 0, 0], [0, 0, 1, 0], [0, 0, 0, 3]]},
+    "bootstrap": {"data": {"id": "rows"}},
+    "holdout": {"data": {"id": "rows"}},
+    "shift": {"mean": 0.5, "covariance": "wishart"},
+    "mixture": {"model": {"kind": "normal", "mean": 1, "covariance": "diagonal"}},
+    "glasso": {"lam": 0.1},
+    "thresholded_mtp2": {"threshold": 0.1},
+}
+
+
+def classes(union):
+    while get_origin(union) is Annotated:
+        union = get_args(union)[0]
+    return get_args(union)
+
+
+def examples(union, **common):
+    """A spec entry for every kind. Plugins have tests of their own, since they must be installed."""
+    return [
+        {"kind": kind, **common, **REQUIRED.get(like, {})}
+        for member in classes(union)
+        for kinds in [get_args(member.model_fields["kind"].annotation)]
+        for kind in kinds
+        for like in [kind if kind in REQUIRED else kinds[0]]
+        if kind != "plugin"
+    ]
+
+
+def build(union, entry):
+    return TypeAdapter(union).validate_python(entry)
+
+
+def kind_of(entry):
+    return entry["kind"]
+
+
+def spec(**fields):
+    """A small valid spec, with some fields replaced."""
+    return {
+        "seed": 1,
+        "replications": 20,
+        "sample_sizes": [30],
+        "models": [{"kind": "normal", "dim": DIM, "covariance": {"kind": "ar1", "rho": 0.5}}],
+        "estimators": ["sample"],
+    } | fields

@@ -1,0 +1,61 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from click.testing import CliRunner
+
+import covstab
+from covstab_service.cli import main
+
+HARD = Path(__file__).parents[1] / "hard_inputs"
+
+
+def covstab_command(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture
+def rows(tmp_path):
+    table = pd.DataFrame(
+        np.random.default_rng(0).standard_normal((80, 3)).cumsum(axis=1), columns=["=1+1", "b, c", "d"]
+    )
+    table.to_csv(tmp_path / "rows.csv", index=False, sep=";")
+    return table
+
+
+def test_inspect_says_what_was_understood(rows, tmp_path):
+    outcome = covstab_command("inspect", tmp_path / "rows.csv", "--columns", '"b, c",d')
+    assert "80 observations" in outcome.output
+    assert "2: b, c, d" in outcome.output
+    refused = covstab_command("inspect", HARD / "returns_given_as_prices.csv", "--prices")
+    assert refused.exit_code == 1
+
+
+def test_fit_saves_the_solution_with_names_as_text(rows, tmp_path):
+    assert covstab_command("fit", tmp_path / "rows.csv", "--lam", 0.1, "--out", tmp_path).exit_code == 0
+    saved = pd.read_csv(tmp_path / "precision.csv", index_col=0)
+    assert list(saved) == list(saved.index) == ["'=1+1", "b, c", "d"]
+    assert np.allclose(saved, covstab.glasso(rows.cov(ddof=0), 0.1).precision)
+
+
+def test_fit_takes_a_covariance_matrix_only_when_told(tmp_path):
+    file = HARD / "covariance_given_as_rows.csv"
+    assert covstab_command("fit", file, "--out", tmp_path).exit_code == 1
+    assert "mtp2 has 7 edges" in covstab_command("fit", file, "--matrix", "--out", tmp_path).output
+
+
+def test_a_fit_that_does_not_exist_is_one_line_that_names_the_columns(tmp_path):
+    outcome = covstab_command("fit", HARD / "duplicate_column.csv", "--out", tmp_path)
+    (line,) = outcome.output.splitlines()
+    assert outcome.exit_code == 1
+    assert "v1" in line
+    assert "v6" in line
+
+
+def test_assess_runs_the_spec_that_it_prints(rows, tmp_path):
+    arguments = "assess", tmp_path / "rows.csv", "--replications", 10
+    spec = yaml.safe_load(covstab_command(*arguments, "--print-spec").output)
+    assert covstab_command(*arguments, "--local", "--out", tmp_path / "out").exit_code == 0
+    assert covstab.Result.load(tmp_path / "out").ranking.equals(covstab.run(spec).ranking)
