@@ -67,6 +67,18 @@ def test_a_bad_date_is_named(save, odd):
         read_table(save(dated(["2024-01-02", "2024-01-03", odd, "2024-01-08"])))
 
 
+def test_a_bad_date_in_digits_does_not_become_a_variable(save):
+    with pytest.raises(DataError, match="line 3, 20240230 is not a date"):
+        read_table(save(dated([20240228, 20240230, 20240301])))
+
+
+def test_prices_under_unreadable_dates_are_not_put_in_an_order(save):
+    path = save(dated(["4. Mär 2024", "1. Mär 2024"]).replace(";0;", ";2;"))
+    with pytest.raises(DataError, match=r"'4\. Mär 2024' is not a date"):
+        read_table(path, values="prices")
+    assert read_table(path, values="prices", exclude=["Date"]).to_numpy().tolist() == [[-0.5, 0]]
+
+
 def test_two_digit_years_that_wrap_are_refused(save):
     with pytest.raises(DataError, match="four digits"):
         read_table(save(dated(["31/12/67", "31/12/68", "31/12/69"])))

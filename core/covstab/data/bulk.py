@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from covstab.data.cells import MISSING, mask
+from covstab.data.cells import GAPS, mask
 from covstab.data.delimited import read_text
 from covstab.data.layout import find_table
 from covstab.data.options import ReadOptions
@@ -18,7 +18,6 @@ from covstab.data.raw import Content, Notes, RawTable
 from covstab.errors import DataError
 
 END_BYTES = 2**19
-_GAPS = sorted({spell(mark) for mark in MISSING for spell in (str.lower, str.upper)} | {"NaN", "None"})
 
 
 def read_bulk(content: Content, options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable | None:
@@ -39,7 +38,7 @@ def read_bulk(content: Content, options: ReadOptions, max_bytes: int, notes: Not
         return None
 
     width, point = int(grid.widths[rows[0]]), "," if ends.decimal == "comma" else "."
-    gaps = [*_GAPS, *options.missing]
+    gaps = [*GAPS, *options.missing]
     cells = grid.take(rows[:: len(rows) // 200 + 1, None], np.arange(width))
     plain = mask(pc.match_substring_regex(cells, rf"^ *[-+]?\d*[{point}]?\d+([eE][-+]?\d+)? *$"))
     plain |= mask(pc.is_in(cells, pa.array([*gaps, None], cells.type)))

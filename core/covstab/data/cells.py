@@ -17,7 +17,9 @@ MISSING = frozenset(
     | {"--", "\N{EN DASH}", "\N{EM DASH}", "\\n", "#n/a", "#n/a n/a", "#na", "#nv", "#div/0!", "#value!"}
     | {"#ref!", "#num!", "#name?", "#null!"}
 )
-_USUAL_MISSING = pa.array(["", "NA"], pa.large_string())
+# The same in their usual letter cases, for the routes that do not fold case.
+GAPS = sorted(MISSING | {mark.upper() for mark in MISSING} | {"NaN", "None"})
+_GAPS = pa.array(GAPS, pa.large_string())
 _CURRENCY = "[$€£¥]"
 _SPACERS = " '\N{RIGHT SINGLE QUOTATION MARK}"
 
@@ -116,7 +118,7 @@ def to_numbers(cells: pa.Array, decimal: str | None, marks: Sequence[str]) -> tu
 
 def _without_gaps(cells: pa.Array) -> pa.Array:
     cells = pc.ascii_trim_whitespace(cells)
-    return pc.if_else(pc.is_in(cells, _USUAL_MISSING), None, cells)
+    return pc.if_else(pc.is_in(cells, _GAPS), None, cells)
 
 
 def _floats(cells: pa.Array) -> Array:

@@ -19,6 +19,8 @@ DATE_NAME = re.compile(
     r"(.*[ _.])?(date|dates|datetime|timestamp|datum|fecha|data|time|day|month|year|period|yyyymm(dd)?)",
     re.IGNORECASE,
 )
+_SURELY_DATES = re.compile(r"(.*[ _.])?(dates?|datetime|timestamp|datum|fecha)", re.IGNORECASE)
+_CORRECT = "Correct it, or add the column to `exclude`."
 _PUNCTUATION = r"[-/., ]+"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?")
 _QUARTER = re.compile(r"(\d{4})[- ]?Q([1-4])")
@@ -78,7 +80,7 @@ def dates_from_text(
     if dates.hasnans and len(undated := np.flatnonzero(dates.isna() & needed())):
         raise DataError(
             f"In {place(undated[0])}, {quoted(cells[undated[0]].as_py() or '')} is not a date like the "
-            f"others, such as {quoted(dated[0])}. Correct it, or add the column to `exclude`."
+            f"others, such as {quoted(dated[0])}. {_CORRECT}"
         )
     for other in readings.values():
         differs = np.flatnonzero(dates.notna() & (other.to_numpy() != dates.to_numpy()))
@@ -104,24 +106,26 @@ def _iso(cells: pa.Array) -> pd.Series:
     return (local if local.nunique() == utc.nunique() else utc).dt.tz_localize(None)
 
 
-def dates_from_numbers(values: Array, name: str) -> pd.DatetimeIndex | None:
+def dates_from_numbers(values: Array, name: str, place: Callable[[int], str]) -> pd.DatetimeIndex | None:
     """20240131, 202401, 2024, spreadsheet serials and Unix times, in a column that may hold dates."""
-    if not len(values) or not np.isfinite(values).all():
-        return None
-    low, high, steps = values.min(), values.max(), np.diff(values)
-    named = bool(DATE_NAME.fullmatch(name))
-    surely = bool(re.search("date|datum|stamp", name, re.IGNORECASE))
+    surely = bool(_SURELY_DATES.fullmatch(name))
+    steps, whole = np.diff(values), not (values % 1 > 0).any()
     if not surely and not ((steps > 0).all() or (steps < 0).all()):
         return None
+    named, middle = bool(DATE_NAME.fullmatch(name)), np.median(np.nan_to_num(values))
 
-    if (values == values.round()).all():
-        for layout, scale in (("%Y%m%d", 1e4), ("%Y%m", 1e2), ("%Y", 1)):
-            if (named or not name or scale == 1e4) and low >= 1700 * scale and high < 2200 * scale:
-                dates = pd.to_datetime(values.astype(np.int64).astype(str), format=layout, errors="coerce")
-                return None if dates.hasnans else dates
-    if surely and low >= 3000 and high < 80_000:
-        return pd.to_datetime(values, unit="D", origin="1899-12-30").round("s")
-    for unit, scale in (("s", 1), ("ms", 1e3)):
-        if named and low >= 1e8 * scale and high < 5e9 * scale:
-            return pd.to_datetime(values, unit=unit)
-    return None
+    layouts = {"%Y%m%d": 1e4} | ({"%Y%m": 1e2, "%Y": 1} if named or not name else {})
+    layout = next((layout for layout, scale in layouts.items() if 1700 <= middle / scale < 2200), None)
+    if layout and whole:
+        digits = np.nan_to_num(values).astype(np.int64).astype(str)
+        dates = pd.to_datetime(digits, format=layout, errors="coerce")
+    elif surely and 3000 <= middle < 80_000:
+        dates = pd.to_datetime(values, unit="D", origin="1899-12-30", errors="coerce").round("s")
+    elif named and (1e8 <= middle < 5e9 or 1e11 <= middle < 5e12):
+        dates = pd.to_datetime(values, unit="s" if middle < 5e9 else "ms", errors="coerce")
+    else:
+        return None
+    if dates.hasnans and surely:
+        row = int(dates.isna().argmax())
+        raise DataError(f"In {place(row)}, {values[row]:.15g} is not a date like the others. {_CORRECT}")
+    return None if dates.hasnans else dates

@@ -5,6 +5,7 @@ import pandas as pd
 
 from covstab.arrays import Mask
 from covstab.data.blocks import in_blocks
+from covstab.data.dates import DATE_NAME
 from covstab.data.options import ReadOptions
 from covstab.data.raw import Notes, quoted
 from covstab.data.summary import listing
@@ -60,11 +61,13 @@ def _returns(frame: pd.DataFrame, log: bool, notes: Notes) -> pd.DataFrame:
             f"The date {date} occurs more than once. Prices need one row for each date and one column for "
             "each asset."
         )
-    if not dated:
-        labels = f", and labels such as {quoted(frame.index[0])} are not dates" * (frame.index.dtype == "str")
-        notes.warn(
-            "undated", f"The prices are taken to run from oldest to newest: no dates were found{labels}."
+    if not dated and frame.index.dtype == "str" and DATE_NAME.fullmatch(frame.index.name or ""):
+        raise DataError(
+            f"{quoted(frame.index[0])} is not a date that can be read. Write dates as 2024-01-31 or, if the "
+            f"oldest row comes first, add {quoted(frame.index.name)} to `exclude`."
         )
+    if not dated:
+        notes.warn("undated", "No dates were found, so the prices are taken to run from oldest to newest.")
 
     returns = np.empty_like(prices[1:])
 

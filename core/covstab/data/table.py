@@ -3,19 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from covstab.arrays import Array, Mask
+from covstab.arrays import Array
 from covstab.data import cells
-from covstab.data.blocks import in_blocks
+from covstab.data.columns import Columns, read_columns
 from covstab.data.dates import DATE_NAME, dates_from_numbers, dates_from_text
 from covstab.data.options import ReadOptions
 from covstab.data.raw import Notes, RawTable, as_name, quoted
@@ -32,35 +29,11 @@ _ID_NAME = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class _Columns:
-    """A table's columns, read as numbers as far as they go."""
-
-    raw: RawTable
-    values: Array  # One row for each of the file's columns.
-    text: list[int]  # The columns of words.
-    mixed: dict[int, int]  # The columns of numbers with a word, and its row.
-
-    def in_use(self) -> Mask:
-        return np.logical_or.reduce(~np.isnan(self.values), axis=0)
-
-    def strings(self, number: int) -> pa.Array:
-        return self.raw.column(number).cast(pa.large_string())
-
-    def is_unused(self, number: int) -> bool:
-        """A margin, or a separator at the end of each line, makes a column without name or values."""
-        return not self.raw.names[number] and number not in self.text and np.isnan(self.values[number]).all()
-
-    @cached_property
-    def first(self) -> int:
-        return next((number for number in range(len(self.values)) if not self.is_unused(number)), 0)
-
-
 def to_frame(raw: RawTable, options: ReadOptions, notes: Notes) -> pd.DataFrame:
     """The chosen variables as columns, in the file's order of rows."""
     if not len(raw.lines):
         raise DataError("The table has column names but no rows of numbers.")
-    columns = _read_columns(raw, options)
+    columns = read_columns(raw, options.missing)
     names = raw.names if any(raw.names) else [f"v{j + 1}" for j in range(len(raw.names))]
     # Transposed, `columns` names rows of the file, and `exclude` rows or columns.
     excluded = set(_find(options.exclude, names, "exclude", strict=not options.transpose))
@@ -89,46 +62,6 @@ def to_frame(raw: RawTable, options: ReadOptions, notes: Notes) -> pd.DataFrame:
     return frame[frame.index.notna()] if isinstance(index, pd.DatetimeIndex) and index.hasnans else frame
 
 
-def _read_columns(raw: RawTable, options: ReadOptions) -> _Columns:
-    values, text, mixed = np.empty((len(raw.names), len(raw.lines))), [], {}
-
-    def read(number: int) -> Array | float:
-        column = raw.column(number)
-        if column.type == pa.float64():
-            return column.to_numpy(zero_copy_only=False)
-        if any(
-            test(column.type) for test in (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal)
-        ):
-            return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        column = column.cast(pa.large_string())
-        if (plain := cells.plain_numbers(column, raw.decimal)) is not None:
-            return plain
-        if _is_text(cells.spread(column, 200), options) or _is_text(column, options):
-            text.append(number)
-            return np.nan
-        numbers, words = cells.to_numbers(column, raw.decimal, options.missing)
-        if len(words):
-            mixed[number] = int(words[0])
-        return numbers
-
-    def fill(block: slice) -> None:
-        for number in range(block.start, block.stop):
-            values[number] = read(number)
-
-    in_blocks(fill, *values.shape)
-    for mark in options.missing:
-        with suppress(ValueError):
-            values[values == float(mark.replace(",", "."))] = np.nan
-    return _Columns(raw, values, sorted(text), mixed)
-
-
-def _is_text(column: pa.Array, options: ReadOptions) -> bool:
-    """Most of its distinct values are words. A measurement that is mostly 'n.d.' is not text."""
-    distinct = pc.unique(column)
-    distinct = distinct.filter(~cells.are_missing(distinct, options.missing))
-    return bool(2 * cells.are_numbers(distinct).sum() < len(distinct))
-
-
 def _find(wanted: Sequence[str], names: Sequence[str], option: str, strict: bool = True) -> list[int]:
     """The places of names that an option gives, in another letter case if need be."""
     exact: dict[str, list[int]] = {}
@@ -149,7 +82,7 @@ def _find(wanted: Sequence[str], names: Sequence[str], option: str, strict: bool
 
 
 def _find_index(
-    columns: _Columns, names: list[str], taken: set[int], options: ReadOptions
+    columns: Columns, names: list[str], taken: set[int], options: ReadOptions
 ) -> tuple[int | None, pd.Index | None]:
     """The column of dates or, failing that, of row names."""
     raw = columns.raw
@@ -158,28 +91,23 @@ def _find_index(
     else:
         dated = [number for number, name in enumerate(raw.names) if DATE_NAME.fullmatch(name)]
         candidates = [
-            j for j in dict.fromkeys([*dated[:9], columns.first, *columns.text[:9]]) if j not in taken
+            j for j in dict.fromkeys([*dated[:9], columns.first, *sorted(columns.text)[:9]]) if j not in taken
         ]
 
     for number in [] if options.transpose else candidates:
-        if number in columns.text:
-            try:
+        try:
+            if number in columns.text:
                 dates = dates_from_text(
                     columns.strings(number), options.date_order, raw.place, columns.in_use
                 )
-            except DataError:
-                # Dates among the variables, such as of a last visit, need not be those of the rows.
-                if (
-                    number == columns.first
-                    or options.values == "prices"
-                    or options.index
-                    or options.start
-                    or options.end
-                ):
-                    raise
-                continue
-        else:
-            dates = dates_from_numbers(columns.values[number], names[number])
+            else:
+                dates = dates_from_numbers(columns.values[number], names[number], raw.place)
+        except DataError:
+            # Dates among the variables, such as of a last visit, need not be those of the rows.
+            wanted = options.values == "prices" or options.index or options.start or options.end
+            if wanted or number == columns.first or number not in columns.text:
+                raise
+            continue
         if dates is not None:
             return number, dates.rename(raw.names[number] or None)
 
@@ -190,7 +118,7 @@ def _find_index(
     return None, None
 
 
-def _holds_row_names(columns: _Columns, number: int, name: str, transposed: bool) -> bool:
+def _holds_row_names(columns: Columns, number: int, name: str, transposed: bool) -> bool:
     if number in columns.text:
         return (
             number == columns.first
@@ -210,7 +138,7 @@ def _holds_row_names(columns: _Columns, number: int, name: str, transposed: bool
     return bool(counts or _ID_NAME.fullmatch(name))
 
 
-def _is_identifier(columns: _Columns, number: int, transposed: bool) -> bool:
+def _is_identifier(columns: Columns, number: int, transposed: bool) -> bool:
     """Whole numbers that name or locate a row, and measure nothing."""
     name = columns.raw.names[number]
     if not (_IDENTIFIER.fullmatch(name) or (transposed and _LOCUS.fullmatch(name))):
@@ -219,9 +147,9 @@ def _is_identifier(columns: _Columns, number: int, transposed: bool) -> bool:
 
 
 def _numeric_only(
-    columns: _Columns, kept: list[int], names: list[str], chosen: bool, notes: Notes
+    columns: Columns, kept: list[int], names: list[str], chosen: bool, notes: Notes
 ) -> list[int]:
-    text = set(columns.text)
+    text = columns.text
     for number in kept:
         if chosen and number in text:
             raise DataError(f"`columns` names {quoted(names[number])}, which holds text and not numbers.")
@@ -265,7 +193,7 @@ def _transposed(
         header, options.date_order, lambda _: "the header", lambda: np.ones(len(heads), bool)
     )
     if dates is None and cells.are_numbers(header).all():
-        dates = dates_from_numbers(cells.to_numbers(header, "point", ())[0], "period")
+        dates = dates_from_numbers(cells.to_numbers(header, "point", ())[0], "period", lambda _: "the header")
     return pd.DataFrame(
         values if kept == list(range(len(names))) else values[:, kept],
         index=heads if dates is None else dates,

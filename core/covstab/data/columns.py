@@ -1,0 +1,96 @@
+"""A table's columns, read as numbers as far as they go."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from covstab.arrays import Array, Mask
+from covstab.data import cells
+from covstab.data.blocks import in_blocks
+from covstab.data.raw import RawTable
+
+_NUMERIC = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal)
+
+
+@dataclass(frozen=True)
+class Columns:
+    raw: RawTable
+    values: Array  # One row for each of the file's columns.
+    text: set[int] = field(default_factory=set)  # The columns of words.
+    mixed: dict[int, int] = field(default_factory=dict)  # Columns of numbers, and a bad cell's row.
+
+    def in_use(self) -> Mask:
+        """The rows that have a value."""
+        return np.logical_or.reduce(~np.isnan(self.values), axis=0)
+
+    def strings(self, number: int) -> pa.Array:
+        return self.raw.column(number).cast(pa.large_string())
+
+    def is_unused(self, number: int) -> bool:
+        """A margin, or a separator at the end of each line, makes a column without name or values."""
+        return not self.raw.names[number] and number not in self.text and np.isnan(self.values[number]).all()
+
+    @cached_property
+    def first(self) -> int:
+        return next((number for number in range(len(self.values)) if not self.is_unused(number)), 0)
+
+
+def read_columns(raw: RawTable, marks: Sequence[str]) -> Columns:
+    columns = Columns(raw, np.empty((len(raw.names), len(raw.lines))))
+
+    def fill(block: slice) -> None:
+        written = {}
+        for number in range(block.start, block.stop):
+            column = raw.column(number)
+            if any(test(column.type) for test in _NUMERIC):
+                floats = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
+                columns.values[number] = floats.to_numpy(zero_copy_only=False)
+            else:
+                written[number] = column.cast(pa.large_string())
+        if written:
+            _read_written(columns, written, marks)
+
+    in_blocks(fill, *columns.values.shape)
+    for mark in marks:
+        with suppress(ValueError):
+            columns.values[columns.values == float(mark.replace(",", "."))] = np.nan
+    return columns
+
+
+def _read_written(columns: Columns, written: dict[int, pa.Array], marks: Sequence[str]) -> None:
+    """Several columns at once, since each call of Arrow has a price that a wide table would multiply."""
+    numbers, decimal = list(written), columns.raw.decimal
+    joined = pa.chunked_array(chunk for one in written.values() for chunk in getattr(one, "chunks", [one]))
+    if (plain := cells.plain_numbers(joined, decimal)) is not None:
+        columns.values[numbers] = plain.reshape(len(numbers), -1)
+        return
+    # A long column of dates or labels shows what it is in a sample.
+    if len(numbers) == 1 and _are_text(cells.spread(joined, 200), 1, marks)[0]:
+        columns.values[numbers] = np.nan
+        columns.text.update(numbers)
+        return
+
+    values, unread = cells.to_numbers(joined, decimal, marks)
+    columns.values[numbers] = values.reshape(len(numbers), -1)
+    if len(unread):
+        text = _are_text(joined, len(numbers), marks)
+        places, rows = np.divmod(unread, columns.values.shape[1])
+        for place, first in zip(*np.unique(places, return_index=True), strict=True):
+            if text[place]:
+                columns.values[numbers[place]] = np.nan
+                columns.text.add(numbers[place])
+            else:
+                columns.mixed[numbers[place]] = int(rows[first])
+
+
+def _are_text(joined: pa.Array, count: int, marks: Sequence[str]) -> Mask:
+    """Which columns have more distinct words than numbers. A measurement that is mostly 'n.d.' has not."""
+    distinct = pc.unique(joined)
+    votes = np.where(cells.are_numbers(distinct), -1, 1) * ~cells.are_missing(distinct, marks)
+    codes = np.sort(np.asarray(pc.index_in(joined, distinct)).reshape(count, -1), axis=1)
+    return (votes[codes] * (np.diff(codes, axis=1, prepend=-1) > 0)).sum(axis=1) > 0
