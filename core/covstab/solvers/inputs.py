@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from covstab.arrays import Array
 from covstab.errors import InputError
+from covstab.solvers.fits import Fit, Fits
+from covstab.solvers.kernels import is_symmetric
 
 Names: TypeAlias = Sequence[Any] | None
 
@@ -28,14 +30,29 @@ def as_floats(values: ArrayLike, what: str) -> Array:
     return array if array.flags.carray else array.copy()
 
 
-def as_square(S: ArrayLike) -> Array:
+def as_scatter(S: ArrayLike, names: Names) -> tuple[Array, Names]:
+    """A finite, symmetric matrix, and its columns' names."""
     matrix = as_floats(S, "S")
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
         raise InputError(
             f"S must be a square covariance matrix, but its shape is {matrix.shape}. "
             "For rows of observations X, pass numpy.cov(X, rowvar=False, bias=True)."
         )
-    return matrix
+    check_names(names, len(matrix))
+    if names is None:
+        names = getattr(S, "columns", None)
+    if not is_symmetric(matrix):
+        _check_entries(matrix, names)
+        matrix = matrix / 2 + matrix.T / 2
+    return matrix, names
+
+
+def as_start(start: Fit | Fits, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """The stacks of precisions and covariances of an earlier result."""
+    precision, covariance = as_floats(start.precision, "start"), as_floats(start.covariance, "start")
+    if not precision.shape == covariance.shape == shape:
+        raise InputError(f"start has the shape {precision.shape}, but the problem has the shape {shape}")
+    return precision.reshape(-1, *shape[-2:]), covariance.reshape(-1, *shape[-2:])
 
 
 def as_penalty(lam: ArrayLike, dim: int) -> Array:
@@ -71,7 +88,7 @@ def name_columns(columns: Any, names: Names, limit: int = 8) -> str:
     return f"columns {', '.join(labels[:-1])} and {labels[-1]}"
 
 
-def check_scatter(S: Array, names: Names) -> None:
+def _check_entries(S: Array, names: Names) -> None:
     """Raise unless S is finite and symmetric, with no negative variance."""
     bad = ~np.isfinite(S)
     if bad.any():

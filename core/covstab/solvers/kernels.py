@@ -1,199 +1,701 @@
-"""The compiled solver: block coordinate ascent on the dual, and the optimality check."""
+"""The compiled solver. Read it from the bottom: `solve_members`, `sweep`, `certify`, and then their parts.
+
+Scaled to a unit diagonal, both estimators have the dual
+
+    maximise log det W   subject to   lower <= W <= upper, entry by entry,
+
+and the precision K is the inverse of the optimal W. K[i, j] is negative only where W[i, j] is at its lower
+bound, and positive only where it is at its upper bound.
+
+A sweep improves one column j of W at a time. The best column is w = b @ W[A], where the active set A holds
+j's neighbours in the graph, and b solves W[A, A] b = target, the bounds at which they sit. With the Schur
+complement s = 1 - b @ target, row j of K is -b / s on A and 1 / s on the diagonal.
+
+Sweeps take every short cut that pays (rough solves, float32, over-relaxation), because nothing rests on them:
+a fit is accepted by `certify` alone.
+
+The kernels allocate nothing. They work in four arrays whose rows are named below and padded to whole lanes.
+They share this file because numba's cache does not notice a change in another one.
+"""
 
 import math
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
+from covstab.arrays import Array, Mask
 from covstab.compiled import kernel
+from covstab.solvers.lapack import dpotrf, dpotri
+from covstab.solvers.simd import LANES, clip, load, lowest_bit, nonzero_bits, pick, store, total, zeros
 
-SOLVED, FAILED = 0, 1
-EPS = 2.0**-52
+Singles: TypeAlias = NDArray[np.float32]
+Positions: TypeAlias = NDArray[np.uint32]  # Unsigned, so that numba does not test for a negative index.
+
+DUAL, PRECISION, LOWER, UPPER, SCRATCH = MATRICES = range(5)
+COEFFICIENTS, TARGET, SIGN, COLUMN, EXCESS, SPARE, SCALE, NODE_SCALE = VECTORS = range(8)
+SHADOW, BLOCK, ITERATION = SINGLES = range(3)
+ACTIVE, SLOTS, ORDER, DEGREE, NODES = INDICES = range(5)
+
+EPSILON = 2.0**-52
+ROUNDING = 1e-29  # A sum of squares below this is rounding error.
+
+# These change the speed only.
+FEW = 8  # Up to this many neighbours, elimination beats conjugate gradients.
+DENSE_SHARE = 0.4  # Above this share of neighbours, reading whole rows beats gathering a block.
+FORCING = 0.04  # A rough solve shrinks its residual by this factor,
+CAUTION = 0.1  # and to at most this share of the Schur complement, so that W stays positive definite.
+CEILING = 0.3
+LENIENCE = 30.0  # Violations within this multiple of the squared residual wait for the next sweep.
+NEWCOMERS = 16  # An active set grows by at most this many at once, or doubles.
+OPTIMISM = 0.15  # The residual is expected to be this share of the last sweep's change.
+PEEL = 12
+HAGEMAN = 0.75
+GROW = 0.3
+
+# With no reference counts and no Python wrappers, the kernels compile in half the time.
+entry = kernel(_nrt=False, no_cfunc_wrapper=True)
+called = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+inlined = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
 
 
-@kernel(fastmath={"contract", "reassoc"})
-def factor_rows(L, first, size):
-    for i in range(first, size):
-        for j in range(i + 1):
-            total = L[i, j]
-            for m in range(j):
-                total -= L[i, m] * L[j, m]
-            if j < i:
-                L[i, j] = total / L[j, j]
-            elif total > 0:
-                L[i, i] = math.sqrt(total)
+# Rows
+
+
+@called
+def combine(out: Array, matrix: Array, rows: Positions, weights: Array, count: int, size: int) -> None:
+    """out[:size] = weights[:count] @ matrix[rows[:count], :size], with the sums held in registers."""
+    i = 0
+    while i + 3 * LANES < size:
+        a = b = c = d = zeros(out)
+        for p in range(count):
+            row, weight = matrix[rows[p]], weights[p]
+            a += weight * load(row, i)
+            b += weight * load(row, i + LANES)
+            c += weight * load(row, i + 2 * LANES)
+            d += weight * load(row, i + 3 * LANES)
+        store(out, i, a)
+        store(out, i + LANES, b)
+        store(out, i + 2 * LANES, c)
+        store(out, i + 3 * LANES, d)
+        i += 4 * LANES
+    while i < size:
+        a = zeros(out)
+        for p in range(count):
+            a += weights[p] * load(matrix[rows[p]], i)
+        store(out, i, a)
+        i += LANES
+
+
+@inlined
+def find_nonzero(row: Array, size: int, found: Positions) -> int:
+    """Write the positions of the nonzero entries to `found`, and return their number."""
+    count = i = 0
+    while i < size:
+        base, bits = i, 0
+        while i < size and i < base + 64:
+            bits |= nonzero_bits(load(row, i)) << (i - base)
+            i += LANES
+        while bits:
+            found[count] = base + lowest_bit(bits)
+            count += 1
+            bits &= bits - 1
+    return count
+
+
+# One column
+
+
+@inlined
+def drop_unsigned(vectors: Array, active: Positions, count: int) -> int:
+    """Close up the active set over the members whose sign was set to zero."""
+    b, target, sign = vectors[COEFFICIENTS], vectors[TARGET], vectors[SIGN]
+    kept = 0
+    for p in range(count):
+        active[kept], b[kept], target[kept], sign[kept] = active[p], b[p], target[p], sign[p]
+        kept += sign[kept] != 0
+    return kept
+
+
+@called
+def solve_exactly(matrices: Array, vectors: Array, active: Positions, count: int) -> int:
+    """Solve for b by elimination. Return the new size of the active set, or -1 if W is not definite.
+
+    Where the solution has a wrong sign, b moves towards it until a coefficient reaches zero and leaves. Each
+    such step improves the objective, so the active set cannot cycle.
+    """
+    W, block = matrices[DUAL], matrices[SCRATCH]
+    b, sign, x = vectors[COEFFICIENTS], vectors[SIGN], vectors[SPARE]
+    while True:
+        for p in range(count):
+            x[p], row = vectors[TARGET, p], W[active[p]]
+            for q in range(p + 1):
+                block[q, p] = row[active[q]]
+        for p in range(count):
+            row = block[p]
+            if not row[p] > 0:
+                return -1
+            inverse = 1 / row[p]
+            x[p] *= inverse
+            for i in range(p + 1, count):
+                x[i] -= row[i] * x[p]
+                weight = row[i] * inverse
+                for q in range(i - i % LANES, count, LANES):
+                    store(block[i], q, load(block[i], q) - weight * load(row, q))
+            row[p] = inverse
+        step = 2.0
+        for p in range(count - 1, -1, -1):
+            known = 0.0
+            for q in range(count - 1, p, -1):
+                known += block[p, q] * x[q]
+            x[p] -= known * block[p, p]
+            if x[p] * sign[p] < 0:
+                step = min(step, b[p] / (b[p] - x[p]))
+        for p in range(count):
+            if x[p] * sign[p] < 0 and b[p] / (b[p] - x[p]) <= step:
+                sign[p] = 0.0
+            b[p] = x[p] if step > 1 else b[p] + step * (x[p] - b[p])
+        if step > 1:
+            return count
+        count = drop_unsigned(vectors, active, count)
+
+
+@inlined
+def conjugate_gradients(
+    block: Singles, slots: Positions, count: int, width: int, work: Singles, forcing: float, goal: float
+) -> float:
+    """Find a correction that shrinks the squared residual, on the entries of the mask, to the goal.
+
+    The goal is first lowered to `forcing` times the present value. It is returned, or NaN if it was missed.
+    """
+    residual, mask, correction, direction, image, weights = (
+        work[0],
+        work[1],
+        work[2],
+        work[3],
+        work[4],
+        work[5],
+    )
+    sums = zeros(work)
+    for q in range(0, width, LANES):
+        r = load(residual, q) * load(mask, q)
+        store(direction, q, r)
+        store(correction, q, zeros(work))
+        sums += r * r
+    norm = total(sums)
+    goal = max(min(goal, forcing * norm), 1e5 * ROUNDING)
+    for _ in range(16 + count):
+        if norm <= goal:
+            return goal
+        for p in range(count):
+            weights[p] = direction[slots[p]]
+        combine(image, block, slots, weights, count, width)
+        sums = zeros(work)
+        for q in range(0, width, LANES):
+            sums += load(direction, q) * load(image, q)
+        step = norm / total(sums)
+        if not step > 0:
+            break
+        sums = zeros(work)
+        for q in range(0, width, LANES):
+            store(correction, q, load(correction, q) + step * load(direction, q))
+            store(residual, q, load(residual, q) - step * load(image, q))
+            r = load(residual, q) * load(mask, q)
+            sums += r * r
+        previous, norm = norm, total(sums)
+        for q in range(0, width, LANES):
+            store(direction, q, load(residual, q) * load(mask, q) + norm / previous * load(direction, q))
+    return math.nan
+
+
+@called
+def solve_roughly(
+    W: Array,
+    vectors: Array,
+    singles: Singles,
+    indices: Positions,
+    count: int,
+    size: int,
+    dense: bool,
+    goal: float,
+) -> tuple[int, float]:
+    """Improve b and the column. Return the new size of the active set, and the goal as `conjugate_gradients`.
+
+    The residual is computed in float64, so the correction needs only float32. A sparse column gathers W[A, A]
+    into a block. A dense one reads whole rows of the float32 shadow of W, which yields the column as well.
+    """
+    b, target, sign, w = vectors[COEFFICIENTS], vectors[TARGET], vectors[SIGN], vectors[COLUMN]
+    active, work = indices[ACTIVE], singles[ITERATION]
+    residual, mask, correction = work[0], work[1], work[2]
+    if dense:
+        block, slots, width = singles[SHADOW], active, size
+        combine(w, W, active, b, count, size)
+        for q in range(0, size, LANES):
+            store(residual, q, zeros(work))
+            store(mask, q, zeros(work))
+        for p in range(count):
+            i = active[p]
+            residual[i], mask[i], w[i] = target[p] - w[i], 1.0, target[p]
+    else:
+        block, slots, width = singles[BLOCK], indices[SLOTS], count
+        for q in range(count, count + LANES):
+            active[q], sign[q], target[q] = 0, 0.0, 0.0
+        for q in range(0, count, LANES):
+            columns, fitted = load(active, q), zeros(w)
+            for p in range(count):
+                entries = pick(W[active[p]], columns)
+                store(block[p], q, entries)
+                fitted += b[p] * entries
+            store(residual, q, load(target, q) - fitted)
+            store(mask, q, load(sign, q) * load(sign, q))
+    forcing, settled, dropped = FORCING**2, False, False
+    while not settled:
+        goal = conjugate_gradients(block, slots, count, width, work, forcing, goal)
+        forcing, settled = math.inf, True
+        for p in range(count):
+            i = slots[p]
+            b[p] += correction[i]
+            if b[p] * sign[p] < 0:
+                for q in range(0, width, LANES):
+                    store(residual, q, load(residual, q) + b[p] * load(block[i], q))
+                b[p] = sign[p] = mask[i] = 0.0
+                settled, dropped = math.isnan(goal), True
+    if dropped:
+        count = drop_unsigned(vectors, active, count)
+    if dense:
+        for q in range(0, size, LANES):
+            store(vectors[SPARE], q, load(residual, q))
+            store(w, q, load(w, q) - load(vectors[SPARE], q))
+    else:
+        combine(w, W, active, b, count, size)
+    return count, goal
+
+
+@inlined
+def admit_violators(matrices: Array, vectors: Array, active: Positions, count: int, j: int, size: int) -> int:
+    """Append the entries that are furthest outside their bounds to the active set, and return its size."""
+    excess = vectors[EXCESS]
+    end = count + find_nonzero(excess, size, active[count:])
+    while end - count > max(NEWCOMERS, count):
+        mean = 0.0
+        for p in range(count, end):
+            mean += abs(excess[active[p]])
+        mean /= end - count
+        kept = count
+        for p in range(count, end):
+            active[kept] = active[p]
+            kept += abs(excess[active[p]]) >= mean
+        end = kept if count < kept < end else (count + end) // 2
+    for p in range(count, end):
+        i = active[p]
+        vectors[COEFFICIENTS, p], vectors[SIGN, p] = 0.0, math.copysign(1.0, excess[i])
+        vectors[TARGET, p] = matrices[LOWER + (excess[i] < 0), j, i]
+    return end
+
+
+@called
+def sweep(
+    matrices: Array,
+    vectors: Array,
+    singles: Singles,
+    indices: Positions,
+    size: int,
+    last_change: float,
+    relaxation: float,
+    careful: bool,
+) -> float:
+    """Update every column once. Return the size of the change, or NaN if W has ceased to be definite."""
+    W, K, shadow, active = matrices[DUAL], matrices[PRECISION], singles[SHADOW], indices[ACTIVE]
+    b, target, sign, w = vectors[COEFFICIENTS], vectors[TARGET], vectors[SIGN], vectors[COLUMN]
+    change, shadowed = 0.0, False
+    for j in range(size):
+        row, lower, upper = K[j], matrices[LOWER, j], matrices[UPPER, j]
+
+        # Start from what the last sweep found.
+        schur, row[j] = 1 / row[j], 0.0
+        count = find_nonzero(row, size, active)
+        for p in range(count):
+            i = active[p]
+            b[p], row[i] = -row[i] * schur, 0.0
+            sign[p], target[p] = math.copysign(1.0, b[p]), matrices[LOWER + (b[p] < 0), j, i]
+        goal = min((CAUTION * schur) ** 2, (CEILING * FORCING * last_change) ** 2 * schur / size)
+        exact = careful
+
+        # Solve on the active set, and admit the entries that break their bounds, until none is left.
+        for attempt in range(size + 30):
+            if count > FEW and not exact:
+                dense = count > DENSE_SHARE * size
+                if dense and not shadowed:
+                    shadowed = True
+                    for i in range(size):
+                        for q in range(0, size, LANES):
+                            store(shadow[i], q, load(W[i], q))
+                count, goal = solve_roughly(W, vectors, singles, indices, count, size, dense, goal)
+                exact = math.isnan(goal) or attempt > 12
+                if exact:
+                    continue
             else:
-                return False
-    return True
+                count = solve_exactly(matrices, vectors, active, count)
+                if count < 0:
+                    return math.nan
+                combine(w, W, active, b, count, size)
+            schur, w[j] = 1.0, 1.0
+            for p in range(count):
+                schur -= b[p] * (2 * target[p] - w[active[p]])  # Second order in the error of b.
+                w[active[p]] = target[p]
+            if not schur > 0:
+                return math.nan
+            sums = zeros(w)
+            for q in range(0, size, LANES):
+                excess = clip(load(w, q), load(lower, q), load(upper, q)) - load(w, q)
+                store(vectors[EXCESS], q, excess)
+                sums += excess * excess
+            if total(sums) < ROUNDING:
+                break
+            solved, count = count, admit_violators(matrices, vectors, active, count, j, size)
+            goal = min(goal, (CAUTION * schur) ** 2)
+            if solved and not exact and total(sums) <= LENIENCE * goal:
+                for p in range(solved, count):
+                    b[p] = vectors[EXCESS, active[p]]
+                break
+
+        row[j] = 1 / schur
+        for p in range(count):
+            row[active[p]] = -b[p] * row[j]
+        sums = zeros(w)
+        for q in range(0, size, LANES):
+            old, low, high = load(W[j], q), load(lower, q), load(upper, q)
+            move = clip(load(w, q), low, high) - old
+            store(w, q, clip(old + relaxation * move, low, high))
+            store(W[j], q, load(w, q))
+            sums += move * move
+        change += total(sums) / schur
+        for i in range(size):
+            W[i, j] = w[i]
+        if shadowed:
+            for i in range(size):
+                shadow[i, j] = shadow[j, i] = w[i]
+    return math.sqrt(change)
 
 
-@kernel(fastmath={"contract", "reassoc"})
-def invert(A, out, L):
-    n = len(A)
-    for i in range(n):
-        for j in range(n):
-            L[i, j] = A[i, j]
-    if not factor_rows(L, n - n, n):
-        return np.nan
-    log_det = 0.0
-    for j in range(n - 1, -1, -1):
-        log_det += 2 * math.log(L[j, j])
-        for m in range(n):
-            out[j, m] = 0.0
-        for i in range(j + 1, n):
-            c = L[i, j] / L[j, j]
-            for m in range(j + 1, n):
-                out[j, m] -= c * out[i, m]
-        total = 1 / L[j, j] ** 2
-        for i in range(j + 1, n):
-            out[i, j] = out[j, i]
-            total -= L[i, j] / L[j, j] * out[j, i]
-        out[j, j] = total
+# The check
+
+
+@called
+def certify(matrices: Array, vectors: Array, active: Positions, size: int) -> float:
+    """Make K symmetric, and bound its relative error and its inverse's, provided that it is definite.
+
+    W is within its bounds, and is put at the right bound wherever K has an edge. So K is the exact optimum for
+    a scatter matrix that is off by inv(K) - W. In the norm that K defines, that distance is d, where
+    d^2 = trace((K W - I)^2), and since log det is self-concordant, the error is at most d / (1 - 2 d).
+    """
+    W, K, product, weights = matrices[DUAL], matrices[PRECISION], matrices[SCRATCH], vectors[SPARE]
+    for j in range(size):
+        for p in range(find_nonzero(K[j], size, active)):
+            i = active[p]
+            K[i, j] = K[j, i] = K[max(i, j), min(i, j)]  # The later column has the newer value.
+            if K[j, i] != 0:
+                W[i, j] = W[j, i] = matrices[LOWER + (K[j, i] > 0), j, i]
+    squares = largest = 0.0
+    for j in range(size):
+        largest = max(largest, K[j, j])
+        count = find_nonzero(K[j], size, active)
+        for p in range(count):
+            weights[p] = K[j, active[p]]
+        combine(product[j], W, active, weights, count, size)
+        squares += (product[j, j] - 1) ** 2
+        for i in range(j):
+            squares += 2 * product[j, i] * product[i, j]
+    distance = math.sqrt(abs(squares)) + EPSILON * largest  # The bounds themselves were rounded.
+    return distance / (1 - 2 * distance) if distance < 0.5 else math.inf
+
+
+@called
+def invert(A: Array, core: Array, vectors: Array, indices: Positions, size: int) -> float:
+    """Invert A in place and return its log determinant, or NaN if it is not positive definite.
+
+    Nodes with few neighbours are eliminated first, which costs little, and LAPACK takes the dense core.
+    """
+    found, order, degree, weights = indices[ACTIVE], indices[ORDER], indices[DEGREE], vectors[SPARE]
+    for j in range(size):
+        order[j], degree[j] = j, find_nonzero(A[j], size, found)
+    log_det, peeled, limit = 0.0, 0, 2
+    while limit < 12 + (size - peeled) // PEEL:
+        limit += limit // 2
+        for position in range(peeled, size):
+            j = order[position]
+            if degree[j] > limit:
+                continue
+            order[position], order[peeled] = order[peeled], j
+            peeled += 1
+            row, pivot = A[j], A[j, j]
+            if not pivot > 0:
+                return math.nan
+            log_det += math.log(pivot)
+            row[j] = 0.0
+            count = find_nonzero(row, size, found)
+            for p in range(count):
+                i = found[p]
+                other, fill = A[i], 0
+                for q in range(count):
+                    fill += other[found[q]] == 0
+                    other[found[q]] -= row[i] * row[found[q]] * (1 / pivot)
+                other[j] = 0.0
+                degree[i] += fill - 1
+            row[j] = pivot
+
+    rest, remaining = order[peeled:], size - peeled
+    if remaining:
+        for p in range(remaining):
+            for q in range(p, remaining):
+                core[p, q] = A[rest[p], rest[q]]
+        if dpotrf(core, remaining):
+            return math.nan
+        for p in range(remaining):
+            log_det += 2 * math.log(core[p, p])
+        dpotri(core, remaining)
+        for p in range(remaining):
+            for q in range(remaining):
+                A[rest[p], rest[q]] = core[min(p, q), max(p, q)]
+
+    # In reverse, each eliminated node is a regression on its neighbours, whose covariance is known by then.
+    for position in range(peeled - 1, -1, -1):
+        j = order[position]
+        row, variance = A[j], 1 / A[j, j]
+        row[j] = 0.0
+        count = find_nonzero(row, size, found)
+        for p in range(count):
+            weights[p] = -row[found[p]] * variance
+        combine(row, A, found, weights, count, size)
+        for p in range(count):
+            variance += weights[p] * row[found[p]]
+        row[j] = variance
+        for p in range(position + 1, size):
+            A[order[p], j] = row[order[p]]
     return log_det
 
 
-@kernel(fastmath={"contract", "reassoc"})
-def sweep(W, B, lo, hi, L, schur):
-    n = len(W)
-    active = np.empty(n, np.intp)
-    sign, x, w, old = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
-    change = 0.0
-    for j in range(n):
-        k = 0
-        for i in range(n):
-            if B[j, i] != 0:
-                active[k], sign[k], old[k] = i, np.sign(B[j, i]), B[j, i]
-                k += 1
-        done = k - k
-        for _ in range(20 * n + 100):
-            for p in range(done, k):
-                for q in range(p + 1):
-                    L[p, q] = W[active[p], active[q]]
-            if not factor_rows(L, done, k):
-                return np.nan
-            for p in range(k):
-                total = lo[j, active[p]] if sign[p] > 0 else hi[j, active[p]]
-                for q in range(p):
-                    total -= L[p, q] * x[q]
-                x[p] = total / L[p, p]
-            for p in range(k - 1, -1, -1):
-                x[p] /= L[p, p]
-                for q in range(p):
-                    x[q] -= L[p, q] * x[p]
-            step = 2.0
-            for p in range(k):
-                if x[p] * sign[p] < 0:
-                    step = min(step, old[p] / (old[p] - x[p]))
-            done = k
-            if step <= 1:
-                kept = 0
-                for p in range(k):
-                    if x[p] * sign[p] < 0 and old[p] / (old[p] - x[p]) <= step:
-                        done = min(done, p)
-                    else:
-                        active[kept], sign[kept], old[kept] = (
-                            active[p],
-                            sign[p],
-                            old[p] + step * (x[p] - old[p]),
-                        )
-                        kept += 1
-                k = kept
-                continue
-            for i in range(n):
-                w[i] = B[j, i] = 0.0
-            for p in range(k):
-                row, c = active[p], x[p]
-                old[p] = B[j, row] = c
-                for i in range(n):
-                    w[i] += c * W[row, i]
-            worst = 0.0
-            for i in range(n):
-                if i != j and B[j, i] == 0:
-                    worst = max(worst, lo[j, i] - w[i], w[i] - hi[j, i])
-            if worst < 1e-14:
-                break
-            for i in range(n):
-                if (
-                    i != j
-                    and B[j, i] == 0
-                    and max(lo[j, i] - w[i], w[i] - hi[j, i]) > worst / 2
-                    and k < 2 * done + 4
-                ):
-                    active[k], sign[k], old[k] = i, np.sign(lo[j, i] - w[i]), 0.0
-                    k += 1
-        total = 1.0
-        w[j] = 1.0
-        for i in range(n):
-            total -= B[j, i] * w[i]
-        if not total > 0:
-            return np.nan
-        schur[j] = total
-        for i in range(n):
-            change = max(change, abs(W[j, i] - w[i]) / total)
-            W[j, i] = W[i, j] = w[i]
-    return change
+# One problem
 
 
-@kernel()
-def solve_members(scatters, lam, attractive, precision, covariance, report):
-    n = scatters.shape[1]
-    W, B, lo, hi, L = np.empty((n, n)), np.empty((n, n)), np.empty((n, n)), np.empty((n, n)), np.empty((n, n))
-    scale, schur = np.empty(n), np.empty(n)
+@inlined
+def next_component(S: Array, lam: Array, attractive: bool, marks: Array, nodes: Positions, first: int) -> int:
+    """Bring the component of nodes[first] to the front of nodes[first:], in order, and return its size.
+
+    Two nodes are joined if zero is outside their bounds. The optimum has no edge between components.
+    """
+    dim, step = len(S), len(lam) > 1
+    head, end = first, first + 1
+    while head < end < dim:
+        i = nodes[head]
+        head += 1
+        for p in range(end, dim):
+            j = nodes[p]
+            if not (S[i, j] if attractive else abs(S[i, j])) <= lam[i * step, j * step]:
+                nodes[p], nodes[end] = nodes[end], j
+                end += 1
+    if end - first == 1:
+        return 1
+    for q in range(0, dim, LANES):
+        store(marks, q, zeros(marks))
+    for p in range(first, end):
+        marks[nodes[p]] = 1.0
+    return find_nonzero(marks, dim, nodes[first:])
+
+
+@inlined
+def single_linkage(W: Array, lower: Array, nearest: Array, indices: Positions, size: int) -> None:
+    """W[i, j] becomes the weakest link on the strongest path from i to j, by Prim's algorithm.
+
+    That matrix is at least `lower`, and is positive definite unless two columns are perfectly correlated.
+    """
+    parent, order = indices[ACTIVE], indices[ORDER]
+    for i in range(size):
+        order[i], parent[i], nearest[i] = i, 0, 0.0
+    best = 0
+    for done in range(size):
+        j = order[best]
+        order[best], order[done] = order[done], j
+        for p in range(done):
+            W[j, order[p]] = W[order[p], j] = min(W[parent[j], order[p]], nearest[j])
+        strongest = -1.0
+        for p in range(done + 1, size):
+            i = order[p]
+            if lower[j, i] > nearest[i]:
+                nearest[i], parent[i] = lower[j, i], j
+            if nearest[i] > strongest:
+                best, strongest = p, nearest[i]
+
+
+@called
+def set_up(
+    S: Array,
+    lam: Array,
+    attractive: bool,
+    start_precision: Array,
+    start_covariance: Array,
+    matrices: Array,
+    vectors: Array,
+    indices: Positions,
+    nodes: Positions,
+    size: int,
+) -> None:
+    """Fill in one component's bounds, and a W within them.
+
+    W moves from S towards an earlier covariance, or else the identity, as far as the bounds allow. Both ends
+    are positive semidefinite and the far one is definite, so W is too.
+    """
+    W, K, lower, upper, moves = (
+        matrices[DUAL],
+        matrices[PRECISION],
+        matrices[LOWER],
+        matrices[UPPER],
+        matrices[SCRATCH],
+    )
+    scale, columns, warm = vectors[NODE_SCALE], indices[ACTIVE], len(start_precision) > 0
+    for p in range(size + LANES):
+        columns[p], scale[p] = (nodes[p], vectors[SCALE, nodes[p]]) if p < size else (nodes[0], 0.0)
+    share, slack = 1.0, 1e-6 if warm else 0.0  # An earlier fit meets its bounds only so closely.
+    for p in range(size):
+        i = nodes[p]
+        for q in range(0, size, LANES):
+            chosen, unit = load(columns, q), scale[p] * load(scale, q)
+            centre = pick(S[i], chosen) * unit
+            radius = pick(lam[i], chosen) * unit if len(lam) > 1 else lam[0, 0] * unit
+            store(W[p], q, centre)
+            store(K[p], q, zeros(W))
+            store(lower[p], q, centre - radius)
+            store(upper[p], q, math.inf + centre if attractive else centre + radius)
+            store(moves[p], q, (pick(start_covariance[i], chosen) * unit if warm else zeros(W)) - centre)
+        W[p, p] = K[p, p] = lower[p, p] = upper[p, p] = 1.0
+        moves[p, p] = 0.0
+        for q in range(0, size, LANES):
+            goal = load(W[p], q) + share * load(moves[p], q)
+            if nonzero_bits(clip(goal, -slack + load(lower[p], q), slack + load(upper[p], q)) - goal):
+                for r in range(q, min(q + LANES, size)):
+                    room = matrices[LOWER + (moves[p, r] > 0), p, r] - W[p, r]
+                    if share * abs(moves[p, r]) > abs(room) + slack:
+                        share = room / moves[p, r]
+        for q in range(size if warm else 0):
+            K[p, q] = start_precision[i, nodes[q]] / (scale[p] * scale[q])
+            if math.isinf(matrices[LOWER + (K[p, q] > 0), p, q]):
+                K[p, q] = 0.0
+    if attractive and not warm:
+        single_linkage(W, lower, vectors[SPARE], indices, size)
+        return
+    for p in range(size):
+        for q in range(0, size, LANES):
+            store(
+                W[p], q, clip(load(W[p], q) + share * load(moves[p], q), load(lower[p], q), load(upper[p], q))
+            )
+
+
+@inlined
+def relax(relaxation: float, rate: float) -> float:
+    """Young's best over-relaxation, from the rate of convergence at the present one."""
+    rate = math.sqrt(rate)  # A sweep updates each entry twice.
+    if not (relaxation - 1) ** HAGEMAN < rate < 1:
+        return relaxation
+    jacobi = (rate + relaxation - 1) ** 2 / (rate * relaxation**2)
+    return min(2 / (1 + math.sqrt(1 - jacobi)), relaxation + GROW, 1.8)
+
+
+@entry
+def solve_members(
+    scatters: Array,
+    lam: Array,
+    penalize_diagonal: bool,
+    attractive: bool,
+    tol: float,
+    careful: bool,
+    max_sweeps: int,
+    start_precision: Array,
+    start_covariance: Array,
+    precision: Array,
+    covariance: Array,
+    report: Array,
+    stop: Mask,
+    matrices: Array,
+    vectors: Array,
+    singles: Singles,
+    indices: Positions,
+) -> int:
+    """Fit each member into `precision` and `covariance`, which hold zeros, and return the number of failures.
+
+    A row of `report` gets the residual, the sweeps and the log determinant, which is NaN for a failure. A
+    failure's matrices are its last K and W. With `max_sweeps` zero, the bounds meet and K is inverse to W.
+    """
+    dim, step, failures = scatters.shape[1], len(lam) > 1, 0
+    W, K, inverse, scale = matrices[DUAL], matrices[PRECISION], matrices[SCRATCH], vectors[SCALE]
     for member in range(len(scatters)):
-        S, K, C = scatters[member], precision[member], covariance[member]
-        log_scale, shrink, top, plain = 0.0, 1.0, 0.0, not attractive
-        for i in range(n):
-            scale[i] = 1 / math.sqrt(S[i, i] + lam[i, i])
-            log_scale += 2 * math.log(scale[i])
-        for i in range(n):
-            for j in range(n):
-                s = scale[i] * scale[j]
-                lo[i, j] = (S[i, j] - lam[i, j]) * s
-                hi[i, j] = np.inf if attractive else (S[i, j] + lam[i, j]) * s
-                B[i, j] = 0.0
-                if i != j:
-                    top = max(top, lo[i, j])
-                    plain = plain and lam[i, j] == 0
-                    if S[i, j] != 0:
-                        shrink = min(shrink, lam[i, j] / abs(S[i, j]))
-        for i in range(n):
-            for j in range(n):
-                W[i, j] = (
-                    1.0 if i == j else top if attractive else (1 - shrink) * S[i, j] * (scale[i] * scale[j])
-                )
-        residual, sweeps, log_det = np.nan, 0, np.nan
-        if plain:
-            log_det = -invert(W, K, L)
-            trace = 0.0
-            for i in range(n):
-                trace += K[i, i]
-                for j in range(n):
-                    C[i, j] = W[i, j]
-            if trace * n * EPS < 1e-2:
-                residual = trace * n * EPS
-        while not plain and sweeps < 1000 and math.isfinite(log_scale):
-            sweeps += 1
-            change = sweep(W, B, lo, hi, L, schur)
-            if math.isnan(change):
-                break
-            if change > 1e-8:
+        S = scatters[member]
+        warm = member < len(start_precision) and start_precision[member, 0, 0] > 0
+        worst, most, log_det = 0.0, 0, 0.0
+        for i in range(dim):
+            variance = S[i, i] + (lam[i * step, i * step] if penalize_diagonal else 0.0)
+            precision[member, i, i], covariance[member, i, i] = 1 / variance, variance
+            scale[i] = 1 / math.sqrt(variance)
+            log_det -= math.log(variance) if 1e-290 < variance < 1e290 else math.nan
+            indices[NODES, i] = indices[SLOTS, i] = i
+
+        first = dim if math.isnan(log_det) else 0
+        while first < dim and not stop[0]:
+            size = next_component(S, lam, attractive, vectors[SPARE], indices[NODES], first)
+            nodes = indices[NODES, first:]
+            first += size
+            if size == 1:
                 continue
-            for i in range(n):
-                K[i, i] = 1 / schur[i]
-                for j in range(i):
-                    K[i, j] = K[j, i] = 0.0 - B[i, j] / schur[i]
-            log_det = invert(K, C, L)
-            M = K @ (C - W)
-            total = 0.0
-            for i in range(n):
-                for j in range(n):
-                    total += M[i, j] * M[j, i]
-            if abs(total) < 1e-12 and math.isfinite(log_det):
-                residual = math.sqrt(abs(total))
-                break
-        if math.isnan(log_det + log_scale):
-            residual = np.nan
-        for i in range(n):
-            for j in range(n):
-                K[i, j] *= scale[i] * scale[j]
-                C[i, j] /= scale[i] * scale[j]
-        report[member, 0], report[member, 1], report[member, 2] = residual, sweeps, log_det + log_scale
+            rows = dim if warm else 0
+            start = start_precision[member, :rows], start_covariance[member, :rows]
+            set_up(S, lam, attractive, start[0], start[1], matrices, vectors, indices, nodes, size)
+
+            residual, change, relaxation, optimism, sweeps = math.inf, math.inf, 1.0, OPTIMISM, 0
+            while residual > tol and sweeps < max_sweeps and not (math.isnan(change) or stop[0]):
+                before = change
+                change = sweep(matrices, vectors, singles, indices, size, before, relaxation, careful)
+                sweeps += 1
+                if sweeps > 2 and not careful:
+                    relaxation = relax(relaxation, change / before)
+                if optimism * change <= tol:
+                    residual = certify(matrices, vectors, indices[ACTIVE], size)
+                    optimism = min(residual / change, 1e6)
+
+            source, result = (K, inverse) if max_sweeps else (W, K)
+            if residual <= tol or not max_sweeps:
+                for p in range(size):
+                    for q in range(0, size, LANES):
+                        store(result[p], q, load(source[p], q))
+                determinant = invert(result, matrices[LOWER], vectors, indices, size)
+                log_det += determinant if max_sweeps else -determinant
+            else:
+                log_det = math.nan
+            if not max_sweeps:
+                residual = 0.0
+                for p in range(size):
+                    residual += EPSILON * size * K[p, p]  # The trace bounds the condition number.
+                log_det = log_det if residual < 0.01 else math.nan
+            worst, most = max(worst, residual), max(most, sweeps)
+
+            fitted = inverse if max_sweeps and not math.isnan(log_det) else W
+            unscale = vectors[SPARE]
+            for p in range(size):
+                unscale[p] = 1 / scale[nodes[p]]
+            for p in range(size):
+                i = nodes[p]
+                for q in range(size):
+                    precision[member, i, nodes[q]] = K[p, q] * (scale[i] * vectors[NODE_SCALE, q])
+                    covariance[member, i, nodes[q]] = fitted[p, q] * (unscale[p] * unscale[q])
+        report[member, 0], report[member, 1], report[member, 2] = worst, most, log_det
+        failures += math.isnan(log_det)
+    return failures
+
+
+@entry
+def is_symmetric(S: Array) -> bool:
+    """Whether S is finite, has no negative variance, and is symmetric but for rounding."""
+    clean = True
+    for i in range(len(S)):
+        clean &= S[i, i] >= 0
+        for j in range(i + 1):
+            clean &= abs(S[i, j] - S[j, i]) <= 4 * EPSILON * min(abs(S[i, j]), 1e290)
+    return clean

@@ -1,14 +1,15 @@
-"""One fit at a time."""
+"""One scatter matrix at a time. These functions check their input, and raise where there is no estimate."""
 
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from covstab.errors import NoSolutionError
+from covstab.arrays import Array
 from covstab.solvers.fits import Fit
-from covstab.solvers.inputs import Names, as_square, check_scatter
-from covstab.solvers.stack import run
+from covstab.solvers.inputs import Names, as_scatter, as_start
+from covstab.solvers.problem import TOLERANCE, Settings, attempt, make_settings
+from covstab.solvers.rescue import rescue
 
 
 def glasso(
@@ -18,28 +19,71 @@ def glasso(
     *,
     start: Fit | None = None,
     names: Names = None,
+    tol: float = TOLERANCE,
 ) -> Fit:
-    """The graphical lasso."""
-    return _fit(S, lam, penalize_diagonal, False, names)
+    """The graphical lasso: the K that minimises tr(S K) - log det K + sum(lam * |K|). CXZ, equation (1).
+
+    Args:
+        S: A covariance or correlation matrix. It may be singular if `lam` is positive.
+        lam: A number, or a symmetric matrix in which an infinite entry forbids an edge. Zero inverts S.
+        penalize_diagonal: Whether the sum includes the diagonal.
+        start: The fit of a nearby problem. It changes the time taken, and not the answer.
+        names: The columns' names, for error messages. A DataFrame brings its own.
+        tol: The largest relative error in the precision and in the covariance.
+
+    Raises:
+        InputError: An argument is malformed.
+        NoSolutionError: The estimate does not exist.
+        ConvergenceError: No fit could be certified.
+
+    >>> glasso([[1.0, 0.5], [0.5, 1.0]], 0.1).covariance.round(6).tolist()
+    [[1.1, 0.4], [0.4, 1.1]]
+    """
+    matrix, names = as_scatter(S, names)
+    return _fit(matrix, make_settings(len(matrix), lam, penalize_diagonal, False, tol), start, names)
 
 
-def mtp2(S: ArrayLike, lam: ArrayLike = 0.0, *, start: Fit | None = None, names: Names = None) -> Fit:
-    """The MTP2 estimator."""
-    return _fit(S, lam, False, True, names)
+def mtp2(
+    S: ArrayLike,
+    lam: ArrayLike = 0.0,
+    *,
+    start: Fit | None = None,
+    names: Names = None,
+    tol: float = TOLERANCE,
+) -> Fit:
+    """The MTP2 estimator: the K that minimises tr(S K) - log det K with no positive entry off its diagonal.
+
+    It exists unless a column is constant or two are perfectly correlated, even from two rows (SGJ, equation 3).
+    `lam` adds an l1 penalty off the diagonal. The other arguments and the errors are those of `glasso`.
+
+    >>> mtp2([[1.0, -0.5], [-0.5, 1.0]]).precision.tolist()
+    [[1.0, 0.0], [0.0, 1.0]]
+    """
+    matrix, names = as_scatter(S, names)
+    return _fit(matrix, make_settings(len(matrix), lam, False, True, tol), start, names)
 
 
 def glasso_path(
-    S: ArrayLike, lams: Iterable[ArrayLike], penalize_diagonal: bool = True, *, names: Names = None
+    S: ArrayLike,
+    lams: Iterable[ArrayLike],
+    penalize_diagonal: bool = True,
+    *,
+    names: Names = None,
+    tol: float = TOLERANCE,
 ) -> list[Fit]:
-    """The graphical lasso at each penalty."""
-    return [glasso(S, lam, penalize_diagonal, names=names) for lam in lams]
+    """`glasso` at each of `lams`, in the order given. They are solved from the largest down, with warm starts."""
+    matrix, names = as_scatter(S, names)
+    path = [make_settings(len(matrix), lam, penalize_diagonal, False, tol) for lam in lams]
+    fits: dict[int, Fit] = {}
+    start = None
+    for index in sorted(range(len(path)), key=lambda index: -np.median(path[index].lam)):
+        start = fits[index] = _fit(matrix, path[index], start, names)
+    return [fits[index] for index in range(len(path))]
 
 
-def _fit(S: ArrayLike, lam: ArrayLike, penalize_diagonal: bool, attractive: bool, names: Names) -> Fit:
-    matrix = as_square(S)
-    check_scatter(matrix, getattr(S, "columns", None) if names is None else names)
-    precision, covariance, report = run((matrix + matrix.T)[None] / 2, lam, penalize_diagonal, attractive)
-    residual, iterations, log_det = report[0].tolist()
-    if np.isnan(residual):
-        raise NoSolutionError("no estimate was found")
-    return Fit(precision[0], covariance[0], residual, int(iterations), log_det)
+def _fit(S: Array, settings: Settings, start: Fit | None, names: Names) -> Fit:
+    precision, covariance, report, failures = attempt(S[None], settings, start and as_start(start, S.shape))
+    if failures:
+        return rescue(S, settings, names, detailed=True)
+    residual, sweeps, log_det = report.tolist()[0]
+    return Fit(precision[0], covariance[0], residual, int(sweeps), log_det)

@@ -1,28 +1,13 @@
-"""Many fits in one compiled call."""
+"""Many fits in one compiled call, for Monte Carlo studies."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from covstab.arrays import Array
-from covstab.solvers import kernels
+from covstab.errors import CovstabError, InputError
 from covstab.solvers.fits import Fits
-from covstab.solvers.inputs import Names, as_floats, as_penalty
-
-
-def run(
-    scatters: Array, lam: ArrayLike, penalize_diagonal: bool, attractive: bool
-) -> tuple[Array, Array, Array]:
-    dim = scatters.shape[1]
-    penalty = as_penalty(lam, dim) * np.ones((dim, dim))
-    if attractive or not penalize_diagonal:
-        np.fill_diagonal(penalty, 0)
-    precision, covariance, report = (
-        np.empty_like(scatters),
-        np.empty_like(scatters),
-        np.empty((len(scatters), 3)),
-    )
-    kernels.solve_members(scatters, penalty, attractive, precision, covariance, report)
-    return precision, covariance, report
+from covstab.solvers.inputs import Names, as_floats, as_start, check_names
+from covstab.solvers.problem import TOLERANCE, attempt, make_settings
+from covstab.solvers.rescue import rescue
 
 
 def solve_stack(
@@ -33,10 +18,30 @@ def solve_stack(
     attractive: bool = False,
     start: Fits | None = None,
     names: Names = None,
+    tol: float = TOLERANCE,
 ) -> Fits:
-    """Fit each of a (k, dim, dim) stack of scatter matrices."""
-    precision, covariance, report = run(as_floats(scatters, "scatters"), lam, penalize_diagonal, attractive)
-    failed = np.flatnonzero(np.isnan(report[:, 0]))
-    precision[failed] = covariance[failed] = report[failed] = np.nan
-    reason = "no estimate was found" if attractive or np.any(lam) else "the covariance is singular"
-    return Fits(precision, covariance, report[:, 2].copy(), dict.fromkeys(failed.tolist(), reason))
+    """Fit each member of a (k, dim, dim) stack, as `glasso` would or, if `attractive`, as `mtp2` would.
+
+    The members are trusted to be symmetric. One that has no estimate is listed in `failures`, and never raises.
+    No member's result depends on the others. `start` is the result for the same stack at a nearby `lam`.
+    """
+    stack = as_floats(scatters, "scatters")
+    if stack.ndim != 3 or stack.shape[1] != stack.shape[2] or not stack.shape[1]:
+        raise InputError(f"scatters must have the shape (k, dim, dim), not {stack.shape}")
+    check_names(names, stack.shape[1])
+    settings = make_settings(stack.shape[1], lam, penalize_diagonal, attractive, tol)
+    precision, covariance, report, _ = attempt(stack, settings, start and as_start(start, stack.shape))
+    log_det, failures = report[:, 2].copy(), {}
+    for member in np.flatnonzero(np.isnan(log_det)).tolist():
+        try:
+            fit = rescue(stack[member], settings, names, detailed=False)
+        except CovstabError as error:
+            failures[member] = str(error)
+            precision[member] = covariance[member] = np.nan
+        else:
+            precision[member], covariance[member], log_det[member] = (
+                fit.precision,
+                fit.covariance,
+                fit.log_det,
+            )
+    return Fits(precision, covariance, log_det, failures)

@@ -1,0 +1,1 @@
+"""Times covstab's solver beside glassoFast and scikit-learn, at equal accuracy and on one core."""

@@ -1,0 +1,118 @@
+"""A problem's settings, and the one call of the compiled solver."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from threading import get_ident
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from covstab.arrays import Array, Mask
+from covstab.errors import InputError
+from covstab.solvers import kernels
+from covstab.solvers.inputs import as_penalty
+from covstab.solvers.simd import LANES
+
+TOLERANCE = 1e-6
+MAX_SWEEPS = 400
+
+_COLD = np.empty((0, 1, 1)), np.empty((0, 1, 1))
+_NEVER = np.zeros(1, dtype=bool)
+
+
+class Settings(NamedTuple):
+    """All that defines a fit but the scatter matrix."""
+
+    lam: Array  # Of shape (dim, dim), or (1, 1) for one value.
+    penalize_diagonal: bool
+    attractive: bool
+    tol: float
+    plain: bool  # Nothing constrains the precision off its diagonal, so the fit is an inverse.
+
+    def bounds(self, S: Array) -> tuple[Array, Array, Array]:
+        """The dual's lower and upper bounds at a unit diagonal, and the variances that scale them back."""
+        variances = self.variances(S)
+        units = np.outer(np.sqrt(variances), np.sqrt(variances))
+        lower = (S - self.lam) / units
+        upper = np.full_like(S, np.inf) if self.attractive else (S + self.lam) / units
+        np.fill_diagonal(lower, 1)
+        np.fill_diagonal(upper, 1)
+        return lower, upper, variances
+
+    def variances(self, S: Array) -> Array:
+        """The diagonal of the fitted covariance."""
+        return S.diagonal() + self.penalize_diagonal * self.lam.diagonal()
+
+
+class Attempts(NamedTuple):
+    """What `kernels.solve_members` leaves for a stack."""
+
+    precision: Array
+    covariance: Array
+    report: Array
+    failures: int
+
+
+def make_settings(
+    dim: int, lam: ArrayLike, penalize_diagonal: bool, attractive: bool, tol: float
+) -> Settings:
+    if not 0 < tol < 0.1:
+        raise InputError(f"tol must be between 0 and 0.1, not {tol!r}")
+    penalty = as_penalty(lam, dim)
+    free = penalty.item() == 0 if len(penalty) == 1 else not np.triu(penalty, 1).any()
+    attractive = bool(attractive)
+    return Settings(
+        penalty, bool(penalize_diagonal) and not attractive, attractive, float(tol), free and not attractive
+    )
+
+
+def attempt(
+    scatters: Array, settings: Settings, start: tuple[Array, Array] | None = None, careful: bool = False
+) -> Attempts:
+    """Run the sweeps on a stack, from the precisions and covariances in `start`."""
+    if scatters.size * scatters.shape[1] < 4e6:
+        return _call(scatters, settings, start, careful, _NEVER)
+    # Python handles Ctrl-C only in the main thread and between calls, so a long call gets its own thread.
+    stop, pool = np.zeros(1, dtype=bool), ThreadPoolExecutor(1)
+    try:
+        return pool.submit(_call, scatters, settings, start, careful, stop).result()
+    finally:
+        stop[0] = True
+        pool.shutdown(wait=False)
+
+
+def _call(
+    scatters: Array, settings: Settings, start: tuple[Array, Array] | None, careful: bool, stop: Mask
+) -> Attempts:
+    count, dim, _ = shape = scatters.shape
+    lam, penalize_diagonal, attractive, tol, plain = settings
+    outputs = np.zeros(shape), np.zeros(shape), np.empty((count, 3))
+    workspace = _reused_workspace(dim, get_ident()) if dim <= 256 else _workspace(dim)
+    problem = scatters, lam, penalize_diagonal, attractive, tol, careful, 0 if plain else MAX_SWEEPS
+    return Attempts(*outputs, kernels.solve_members(*problem, *(start or _COLD), *outputs, stop, *workspace))
+
+
+@lru_cache(maxsize=8)
+def _reused_workspace(dim: int, thread: int) -> tuple[Any, ...]:
+    """Allocating would take as long as a small fit."""
+    return _workspace(dim)
+
+
+def _workspace(dim: int) -> tuple[Any, ...]:
+    # A spare lane takes padding. An odd number of lanes keeps a column's entries in different cache sets.
+    width = (math.ceil(dim / LANES) + 1 | 1) * LANES
+    return (
+        _aligned((len(kernels.MATRICES), dim, width), np.float64),
+        _aligned((len(kernels.VECTORS), width), np.float64),
+        _aligned((len(kernels.SINGLES), max(dim, LANES), width), np.float32),
+        _aligned((len(kernels.INDICES), width), np.uint32),
+    )
+
+
+def _aligned(shape: tuple[int, ...], dtype: Any) -> Any:
+    """An empty array that begins on a cache line."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    buffer = np.empty(size + 64, dtype=np.uint8)
+    return np.ndarray(shape, dtype, buffer, offset=-buffer.ctypes.data % 64)

@@ -1,0 +1,157 @@
+"""Eight floats at a time, for the kernels.
+
+The solver's loops are short (a column has some tens of neighbours), and there the compiler's own
+vectorisation spends most of its time on set-up and remainders. So rows are padded to a multiple of `LANES`,
+and the kernels `load`, combine and `store` whole lanes. LLVM maps these to whatever the processor has.
+
+Nothing here checks bounds. numba's cache does not notice a change to this file: touch kernels.py with it.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+LANES = 8
+
+_INT32 = ir.IntType(32)
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        super().__init__(f"lanes({dtype})")
+        self.dtype = dtype
+
+
+@register_model(_Lanes)  # type: ignore[untyped-decorator]
+def _model(manager: Any, lanes: _Lanes) -> Any:
+    element = manager.lookup(lanes.dtype).get_value_type()
+    return models.PrimitiveModel(manager, lanes, ir.VectorType(element, LANES))
+
+
+def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT32, LANES), order))
+
+
+def _address(context: Any, builder: Any, kind: Any, row: Any, index: Any) -> Any:
+    return builder.gep(context.make_array(kind)(context, builder, row).data, [index])
+
+
+def _define(operation: Any, instruction: str) -> None:
+    """Let `operation` take lanes on the right, and lanes or a number on the left."""
+
+    class Template(AbstractTemplate):  # type: ignore[misc]
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            left, right = arguments
+            if isinstance(right, _Lanes):
+                return right(right if isinstance(left, _Lanes) else right.dtype, right)
+            return None
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left, right = arguments
+        if left.type != right.type:
+            left = _shuffle(builder, builder.insert_element(right, left, _INT32(0)), [0] * LANES)
+        return getattr(builder, instruction)(left, right, flags=["contract"])
+
+    infer_global(operation)(Template)
+    lower_builtin(operation, types.Any, _Lanes)(build)
+
+
+_define(operator.add, "fadd")
+_define(operator.iadd, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+
+
+@intrinsic
+def zeros(typing: Any, like: Any) -> Any:
+    """Zeros in the precision of the array `like`."""
+    lanes = _Lanes(like.dtype)
+    return lanes(like), lambda context, *_: context.get_constant_null(lanes)
+
+
+@intrinsic
+def load(typing: Any, row: Any, index: Any) -> Any:
+    """row[index : index + LANES]"""
+    lanes = _Lanes(row.dtype)
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, row, *arguments)
+        return builder.load(builder.bitcast(address, context.get_value_type(lanes).as_pointer()), align=4)
+
+    return lanes(row, types.intp), build
+
+
+@intrinsic
+def pick(typing: Any, row: Any, indices: Any) -> Any:
+    """row[indices], for lanes of unsigned indices."""
+    lanes = _Lanes(row.dtype)
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = context.get_constant_null(lanes)
+        for lane in map(_INT32, range(LANES)):
+            index = builder.zext(builder.extract_element(arguments[1], lane), cgutils.intp_t)
+            value = builder.load(_address(context, builder, row, arguments[0], index))
+            values = builder.insert_element(values, value, lane)
+        return values
+
+    return lanes(row, indices), build
+
+
+@intrinsic
+def store(typing: Any, row: Any, index: Any, values: Any) -> Any:
+    """row[index : index + LANES] = values, in the precision of the row."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind = context.get_value_type(_Lanes(row.dtype))
+        address = builder.bitcast(_address(context, builder, row, *arguments[:2]), kind.as_pointer())
+        convert = builder.fpext if row.dtype == types.float64 else builder.fptrunc
+        builder.store(convert(arguments[2], kind), address, align=4)
+
+    return types.none(row, types.intp, values), build
+
+
+@intrinsic
+def clip(typing: Any, values: Any, lower: Any, upper: Any) -> Any:
+    """As numpy.clip: NaN among the values stays NaN."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values, lower, upper = arguments
+        values = builder.select(builder.fcmp_ordered(">", lower, values), lower, values)
+        return builder.select(builder.fcmp_ordered("<", upper, values), upper, values)
+
+    return values(values, lower, upper), build
+
+
+@intrinsic
+def total(typing: Any, values: Any) -> Any:
+    """The sum of the lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (values,) = arguments
+        for half in (4, 2, 1):
+            values = builder.fadd(values, _shuffle(builder, values, [lane ^ half for lane in range(LANES)]))
+        return builder.extract_element(values, _INT32(0))
+
+    return values.dtype(values), build
+
+
+@intrinsic
+def nonzero_bits(typing: Any, values: Any) -> Any:
+    """An integer whose bit i says whether lane i differs from zero."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        differs = builder.fcmp_unordered("!=", arguments[0], context.get_constant_null(values))
+        return builder.zext(builder.bitcast(differs, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(values), build
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], cgutils.true_bit)
