@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from covstab.arrays import Array
-from covstab.distances.euclidean import euclidean_costs, norms
+from covstab.distances.euclidean import euclidean_costs
 from covstab.distances.geodesic import fortet_mourier_costs, line_costs
 from covstab.distances.samples import net_masses, read_samples
+from covstab.distances.support import support_costs
 from covstab.distances.transport import transport, transport_on_line
 from covstab.errors import InputError
 
@@ -92,15 +93,10 @@ def _kantorovich(points: Array, net: Array, total: float, order: float, method: 
     if method == "exact" or order == 1:
         _check_size(gives.sum(), takes.sum())
         costs = fortet_mourier_costs(points[gives], points[takes], order)
-        supply, demand = net[gives], -net[takes]
     else:
         _check_size(len(points), len(points))
-        density = np.maximum(1, norms(points)) ** (order - 1)
-        costs = np.maximum.outer(density, density) * euclidean_costs(points, points)
-        # Transshipment as transport: each point gets, on both sides, enough mass to relay all the traffic.
-        relay = net[gives].sum()
-        supply, demand = relay + np.maximum(net, 0), relay - np.minimum(net, 0)
-    return _in_range(transport(_in_range(costs), supply, demand, 1, points.shape[1]) / float(total))
+        costs = support_costs(points, gives, takes, order)
+    return _in_range(transport(_in_range(costs), net[gives], -net[takes], 1, points.shape[1]) / float(total))
 
 
 def _read_order(order: object) -> float:
