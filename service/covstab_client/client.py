@@ -27,7 +27,7 @@ class Client:
     """A connection to `covstab serve`.
 
     `url` and `token` default to `COVSTAB_URL` and `COVSTAB_TOKEN`, and then to what a server on this machine
-    has left in its `state` folder. A request is repeated for up to `patience` seconds while the server is away.
+    has left in its `state` folder. While the server is away, a request is repeated for `patience` seconds.
     """
 
     def __init__(

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 
 class ProgressBar:
-    """It appears with the first `show`. Where the output is a log and not a terminal, it is redrawn seldom."""
+    """It appears with the first `show`. In a log, as against a terminal, it is seldom redrawn."""
 
     def __init__(self, enabled: bool = True) -> None:
         self._enabled = enabled

@@ -1,7 +1,7 @@
 """A child process that leaves nothing behind, whichever side is killed.
 
-The child leads a process group, which holds whatever it starts. The parent ends that group when it is done with
-the child, or finds it dead. The child ends the group when the parent's end of its standard input closes.
+The child leads a process group, which holds whatever it starts. The parent ends that group when it is done
+with the child, or finds it dead. The child ends it when the parent's end of its standard input closes.
 """
 
 import os

@@ -73,7 +73,10 @@ def _on_ray(plan: Plan, tasks: Path, settings: Settings, bar: ProgressBar) -> No
 def _drive(parent: "Connection[Any, Any]", plan: Plan, tasks: Path, settings: Settings) -> None:
     """Sends the work done so far, again and again, and at last None or an error."""
     try:
-        engine = connect(settings.ray, Path.cwd(), settings.cores)
+        try:
+            engine = connect(settings.ray, Path.cwd(), settings.cores)
+        except ClusterError as error:
+            raise StudyError(str(error)) from error  # Trying again would only delay the message.
         with closing(SqliteTaskStore(tasks)) as store:
             drive(plan, engine, store, lambda done, _: parent.send(done))
     except (CovstabError, StudyError, ClusterError) as error:

@@ -49,7 +49,7 @@ class Report:
 
 @dataclass
 class _Job:
-    """A job is planned, run and concluded. The first and the last can be slow, so they happen in a `thread`."""
+    """A job is planned, run and concluded. The first and last can be slow, so they have a `thread`."""
 
     id: str
     small: bool
@@ -97,14 +97,14 @@ class Runner:
         keep_only(self._state.jobs.active(), self._state.tasks)
         while True:
             try:
-                self._turn()
+                self.turn()
             except Exception as error:
                 if not is_disk_full(error):
                     raise
                 self._pause(error)
             self._report()
 
-    def _turn(self) -> None:
+    def turn(self) -> None:
         self._follow_queue()
         for job in list(self._jobs.values()):
             if job.thread is not None and job.thread.done():

@@ -1,4 +1,4 @@
-"""Every setting. Each is read from `COVSTAB_` and its name in capitals; an option of a command overrides it."""
+"""Every setting. Each is read from `COVSTAB_` and its name in capitals, unless an option gives it."""
 
 import re
 from pathlib import Path

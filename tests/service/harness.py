@@ -2,10 +2,11 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from unittest import mock
 
@@ -65,6 +66,20 @@ def ray_workers(processes):
     return named(processes, "ray::IDLE", "ray::execute", "ray::warm_up")
 
 
+def saved_tasks(folder):
+    """The row number and key of each task in a store. A task that is saved again gets a new number."""
+    location = f"file:{folder}/tasks.sqlite?mode=ro"
+    with suppress(sqlite3.OperationalError), closing(sqlite3.connect(location, uri=True)) as database:
+        return set(database.execute("SELECT rowid, key FROM tasks"))
+    return set()
+
+
+def wait_for_tasks(folder, count=40):
+    """Return once a study has saved that many tasks more."""
+    before = len(saved_tasks(folder))
+    eventually(lambda: len(saved_tasks(folder)) >= before + count)
+
+
 def assert_same_tables(result, expected):
     assert result.tables == expected.tables
     for name in expected.tables:
@@ -72,7 +87,7 @@ def assert_same_tables(result, expected):
 
 
 class Server:
-    """`covstab serve`. It comes back on the same port, and remembers every process that it was seen to have."""
+    """`covstab serve`. It comes back on the same port, and remembers the processes that it has had."""
 
     def __init__(self, folder, env=(), **settings):
         self.state = Path(folder) / "state"
@@ -139,7 +154,7 @@ class Cluster:
 
     def __enter__(self):
         with mock.patch.dict(os.environ, PYTHONPATH=str(ROOT)):
-            self._child = Child(_host_cluster, quiet=True)
+            self._child = Child(_host_cluster)
         self.address, self.env = self._child.receive()
         return self
 
@@ -158,11 +173,12 @@ class Cluster:
 def _host_cluster(parent):
     private = private_environment(Path.cwd())
     os.environ.update(private, RAY_health_check_period_ms="500", RAY_health_check_initial_delay_ms="1000")
+    os.environ["RAY_TMPDIR"] = str(Path.cwd())
     from ray.cluster_utils import Cluster
 
     small = {"num_gpus": 0, "object_store_memory": 2**28}
     cluster = Cluster(shutdown_at_exit=False)
-    cluster.add_node(num_cpus=0, include_dashboard=False, temp_dir=str(Path.cwd()), **small)
+    cluster.add_node(num_cpus=0, include_dashboard=False, **small)
     parent.send((cluster.address, {name: private[name] for name in private if name.startswith("RAY_")}))
     while parent.recv():
         node = cluster.add_node(num_cpus=1, wait=False, **small)

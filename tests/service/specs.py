@@ -14,7 +14,7 @@ BOTH_STAGES = {
 }
 
 # Hundreds of small tasks, so that a kill lands in the middle on a machine of any speed.
-MANY_TASKS = BOTH_STAGES | {"sample_sizes": list(range(40, 70)), "replications": 60, "block_size": 2}
+MANY_TASKS = BOTH_STAGES | {"sample_sizes": list(range(40, 90)), "replications": 20, "block_size": 2}
 
 ENDLESS = TINY | {"replications": 1_000_000, "sample_sizes": list(range(10_000, 10_100))}
 

@@ -3,10 +3,9 @@ import json
 import re
 import shutil
 import signal
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -14,7 +13,16 @@ from click.testing import CliRunner
 import covstab
 from covstab.study.result import Result
 from covstab_service.cli import main
-from tests.service.harness import COVSTAB, alive, assert_same_tables, descendants, environment, eventually
+from tests.service.harness import (
+    COVSTAB,
+    alive,
+    assert_same_tables,
+    descendants,
+    environment,
+    eventually,
+    saved_tasks,
+    wait_for_tasks,
+)
 from tests.service.specs import BOTH_STAGES, ENDLESS, MANY_TASKS, TINY
 
 
@@ -26,20 +34,12 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 def write(spec):
-    with open("study.json", "w") as file:  # noqa: PTH123
-        json.dump(spec, file)
+    Path("study.json").write_text(json.dumps(spec))
     return "study.json"
 
 
 def invoke(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-
-
-def saved_tasks(out):
-    location = f"file:{out}/.unfinished/tasks.sqlite?mode=ro"
-    with suppress(sqlite3.OperationalError), closing(sqlite3.connect(location, uri=True)) as database:
-        return set(database.execute("SELECT rowid, key FROM tasks"))
-    return set()
 
 
 def test_help_and_the_client_import_nothing_heavy():
@@ -94,16 +94,16 @@ def test_a_run_resumes_after_ctrl_c_and_after_a_kill_and_leaves_no_process(tmp_p
     command, saved = [*COVSTAB, "run", write(MANY_TASKS), "--out", "out"], set()
     for number, status in [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)]:
         with subprocess.Popen(command, env=environment(cores=2), stderr=subprocess.PIPE, text=True) as run:
-            eventually(lambda saved=saved: len(saved_tasks("out")) > len(saved) + 50)
-            assert "another run is writing" in invoke("run", "study.json", "--out", "out").stderr
+            wait_for_tasks("out/.unfinished", 80)
             processes = descendants(run.pid)
+            assert "another run is writing" in invoke("run", "study.json", "--out", "out").stderr
             run.send_signal(number)
             assert "Traceback" not in run.stderr.read()
             assert run.wait() == status
         eventually(lambda processes=processes: not alive(processes), 15)
-        # A task that ran again would have a new rowid. Only those whose transport was under way do.
-        assert len(saved & saved_tasks("out")) >= len(saved) / 2
-        saved = saved_tasks("out")
+        # Only the blocks whose transport was still to come, of two cells at most, are computed again.
+        assert len(saved - saved_tasks("out/.unfinished")) <= 2 * 10
+        saved = saved_tasks("out/.unfinished")
     assert invoke("run", "study.json", "--out", "out", "--local").exit_code == 0
     assert_same_tables(Result.load("out"), covstab.run(MANY_TASKS | {"block_size": None}))
 

@@ -7,7 +7,16 @@ import psutil
 import pytest
 
 import covstab
-from tests.service.harness import Cluster, Server, alive, assert_same_tables, eventually, named, ray_workers
+from tests.service.harness import (
+    Cluster,
+    Server,
+    alive,
+    assert_same_tables,
+    eventually,
+    named,
+    ray_workers,
+    wait_for_tasks,
+)
 from tests.service.specs import CSV, ENDLESS, MANY_TASKS, TINY
 
 
@@ -22,11 +31,10 @@ def victim(tmp_path_factory):
         yield server
 
 
-def advance(job):
+def advance(server, job):
     """Return once the job has saved more work, and still has some to do."""
-    before = job.refresh().progress.done
-    eventually(lambda: job.refresh().progress.done > before or not job.status.active)
-    assert job.state == "running"
+    wait_for_tasks(server.state / "tasks" / job.id)
+    assert job.refresh().state == "running"
 
 
 def events(server, name):
@@ -35,20 +43,20 @@ def events(server, name):
 
 def test_a_job_survives_the_death_of_a_worker_the_runner_the_head_and_the_server(victim, uninterrupted):
     job = victim.client.submit(MANY_TASKS)
-    advance(job)
+    advance(victim, job)
     ray_workers(victim.processes())[0].kill()
 
-    advance(job)
+    advance(victim, job)
     doomed = [victim.runner(), *victim.runner().children(recursive=True)]
     doomed[0].kill()
     eventually(lambda: not alive(doomed), 15)
 
-    advance(job)
+    advance(victim, job)
     doomed = [victim.runner(), *victim.runner().children(recursive=True)]
     named(doomed, "gcs_server")[0].kill()
     eventually(lambda: not alive(doomed), 90)
 
-    advance(job)
+    advance(victim, job)
     doomed = victim.processes()
     victim.kill()
     eventually(lambda: not alive(doomed), 15)
@@ -61,7 +69,7 @@ def test_a_job_survives_the_death_of_a_worker_the_runner_the_head_and_the_server
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux can limit the files of a running process")
 def test_a_full_disk_refuses_new_work_and_holds_a_job_until_there_is_room(victim, uninterrupted):
     job = victim.client.submit(MANY_TASKS)
-    advance(job)
+    advance(victim, job)
     writers = [psutil.Process(victim.process.pid), victim.runner()]
     usual = writers[0].rlimit(resource.RLIMIT_FSIZE)
     for process in writers:
@@ -88,7 +96,7 @@ def test_a_shutdown_answers_long_polls_and_leaves_nothing_running(victim):
     job = victim.client.submit(ENDLESS)
     with ThreadPoolExecutor(1) as pool:
         polling = pool.submit(victim.http.get, f"/v1/jobs/{job.id}", params={"wait": 60})
-        advance(job)
+        eventually(lambda: job.refresh().progress.done)
         assert victim.stop() == 0
         assert polling.result().json()["state"] == "running"
     eventually(lambda: not alive(victim.seen), 15)
@@ -99,10 +107,12 @@ def test_on_a_cluster_a_late_node_gets_work_and_a_lost_node_loses_none(tmp_path,
         job = server.client.submit(MANY_TASKS)
         eventually(lambda: job.refresh().notice == "the cluster has no workers")
         first = cluster.add_node()
-        advance(job)
+        advance(server, job)
+        for worker in ray_workers(first.children()):
+            worker.suspend()  # It holds its task, so the job cannot end before the node does.
         second = cluster.add_node()
-        eventually(lambda: named(second.children(), "ray::execute"))
-        assert job.refresh().state == "running"
+        advance(server, job)
+        assert ray_workers(second.children())
         for process in [first, *first.children(recursive=True)]:
             process.kill()
         assert_same_tables(job.wait(progress=False), uninterrupted)

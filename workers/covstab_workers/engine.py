@@ -24,7 +24,7 @@ _SURVEY_SECONDS = 0.5
 
 
 class RayEngine:
-    """Small results come back to the driver. Bulky ones stay in the object store of the node that made them."""
+    """Small results come back to the driver. Bulky ones stay in their node's object store."""
 
     def __init__(self) -> None:
         self.cores = 0

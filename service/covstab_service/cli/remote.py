@@ -114,4 +114,5 @@ def _line(job: Job) -> str:
     finish = progress.estimated_finish and f"ends about {progress.estimated_finish.astimezone():%a %H:%M:%S}"
     note = " ".join((status.error or status.notice or finish or "").split())
     percent = 100 * progress.done // max(progress.total, 1)
-    return f"{job.id}  {job.state:9}  {percent:3}%  {status.created_at.astimezone():%Y-%m-%d %H:%M}  {note}".rstrip()
+    submitted = f"{status.created_at.astimezone():%Y-%m-%d %H:%M}"
+    return f"{job.id}  {job.state:9}  {percent:3}%  {submitted}  {note}".rstrip()

@@ -89,6 +89,8 @@ class Jobs:
         )
 
     def succeed(self, id: str, archive: bytes, files: list[str]) -> None:
+        if id not in self.active():
+            return
         self.folder(id).mkdir(exist_ok=True)
         write_atomically(self.folder(id) / RESULT_ARCHIVE, archive)
         sync(self._results)

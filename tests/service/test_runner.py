@@ -1,0 +1,113 @@
+"""The runner's and the supervisor's decisions, with threads standing in for Ray."""
+
+import json
+from contextlib import nullcontext
+from dataclasses import replace
+
+import pytest
+
+import covstab
+from covstab.study import design
+from covstab.study.local import ThreadEngine
+from covstab.study.result import Result
+from covstab_service import errands, supervisor
+from covstab_service.child import ChildDiedError
+from covstab_service.runner import Report, Runner
+from covstab_service.settings import Settings
+from covstab_service.state.folder import StateFolder
+from tests.service.harness import assert_same_tables, eventually, saved_tasks
+from tests.service.specs import CSV, ENDLESS, TINY, bootstrap
+
+
+class Threads(ThreadEngine):
+    cores = 1
+
+    def tend(self):
+        pass
+
+
+class Bench:
+    def __init__(self, folder, engine):
+        self.settings = Settings(state=folder / "state", max_running_jobs=1)
+        self.state = StateFolder(self.settings.state)
+        self.jobs = self.state.jobs
+        self.engine = engine
+
+    def submit(self, spec):
+        return self.jobs.add(errands.check_spec(json.dumps(spec).encode(), False, self.settings), None, 9).id
+
+    def run_until(self, condition):
+        runner = Runner(self.settings, self.engine, lambda report: None)
+        eventually(lambda: runner.turn() or condition())
+
+    def result(self, id):
+        return Result.load(self.jobs.folder(id))
+
+
+@pytest.fixture
+def bench(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Threads(1) as engine:
+        bench = Bench(tmp_path, engine)
+        with bench.state.owned():
+            yield bench
+
+
+def test_a_small_job_passes_a_queue_of_sweeps(bench):
+    first, second, small = map(bench.submit, (ENDLESS, ENDLESS, TINY))
+    bench.run_until(lambda: not bench.jobs.get(small).active)
+    assert [bench.jobs.get(id).state for id in (first, second, small)] == ["running", "queued", "succeeded"]
+
+
+def test_a_job_that_fails_says_why_and_the_next_goes_on(bench, tmp_path):
+    (tmp_path / "table").write_text(CSV)
+    bench.state.datasets.add(tmp_path / "table", "abc", "table.csv", "{}")
+    doomed, healthy = bench.submit(bootstrap(id="abc")), bench.submit(TINY)
+    (bench.state.path / "datasets/abc").write_text("")
+    bench.run_until(lambda: not bench.jobs.get(healthy).active)
+    assert (bench.jobs.get(doomed).state, bench.jobs.get(healthy).state) == ("failed", "succeeded")
+    assert "models[0].data" in bench.jobs.get(doomed).error
+
+
+def test_tasks_saved_under_other_numerics_are_not_used(bench, monkeypatch):
+    spec = TINY | {"sample_sizes": list(range(30, 40))}
+    id = bench.submit(spec)
+    with monkeypatch.context() as patch:
+        patch.setattr(design, "NUMERICS_VERSION", 0)
+        patch.setattr(bench.engine, "submit", garbled(bench.engine.submit))
+        patch.setattr(ThreadEngine, "window", 1)
+        bench.run_until(lambda: len(saved_tasks(bench.state.tasks / id)) >= 1)
+    bench.run_until(lambda: not bench.jobs.get(id).active)
+    assert_same_tables(bench.result(id), covstab.run(spec))
+
+
+def garbled(submit):
+    return lambda task, *inputs: submit(replace(task, function=lambda *_: (b"old", None)), *inputs)
+
+
+def test_a_job_that_keeps_killing_the_runner_fails_and_a_bystander_does_not(bench, monkeypatch):
+    poison, bystander = bench.submit(TINY), bench.submit(TINY)
+
+    class Dying(nullcontext):
+        pid = 0
+
+        def __init__(self, *_):
+            super().__init__(self)
+            self.reports = [Report(handling=frozenset([poison])), Report(handling=frozenset([bystander]))]
+
+        def receive(self):
+            if not self.reports:
+                raise ChildDiedError
+            return self.reports.pop()
+
+        def close(self):
+            pass
+
+    monkeypatch.setattr(supervisor, "Child", Dying)
+    watching = supervisor.Supervisor(bench.settings, bench.jobs, lambda: None)
+    watching.start()
+    eventually(lambda: not bench.jobs.get(poison).active)
+    watching.stop()
+    assert "killed the runner" in bench.jobs.get(poison).error
+    assert watching.restarts >= supervisor.STRIKES
+    assert bench.jobs.get(bystander).active

@@ -1,0 +1,88 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from covstab.study.plan import Plan
+from covstab.study.spec import Spec
+from covstab_client.wire import Size
+from covstab_service.state import database
+from covstab_service.state.disk import StateError
+from covstab_service.state.folder import StateFolder
+from covstab_service.state.jobs import Submission
+from covstab_service.state.tasks import SqliteTaskStore
+from tests.service.specs import CSV
+
+SUBMISSION = Submission("{}", Size(cells=1, fits=1, tasks=1, memory_bytes=1), 2, frozenset())
+
+
+@pytest.fixture
+def version_1(tmp_path):
+    """A state folder as the first release wrote it. Every later release must open it."""
+    with closing(sqlite3.connect(tmp_path / "covstab.sqlite")) as connection:
+        connection.executescript(Path(__file__).with_name("state_version_1.sql").read_text())
+        (dataset,) = connection.execute("SELECT id FROM datasets").fetchone()
+    (tmp_path / "datasets").mkdir()
+    (tmp_path / "datasets" / dataset).write_text(CSV)
+    return StateFolder(tmp_path)
+
+
+def test_a_version_1_folder_opens(version_1):
+    with version_1.owned():
+        queued, cancelled, succeeded = version_1.jobs.page(10, None, None).items
+        assert [job.state for job in (queued, cancelled, succeeded)] == ["queued", "cancelled", "succeeded"]
+        assert "risk.csv" in version_1.jobs.files(succeeded.id)
+        assert version_1.datasets.page(10, None).items[0].summary["rows"] == 60
+        spec = Spec.model_validate_json(version_1.jobs.spec(queued.id))
+        assert Plan(spec, version_1.datasets.locate).size.fits == queued.size.fits
+
+
+def test_a_migration_is_applied_whole_or_not_at_all(version_1, monkeypatch):
+    shipped, step = database.MIGRATIONS, "CREATE TABLE notes (text TEXT);"
+    monkeypatch.setattr(database, "MIGRATIONS", (*shipped, f"{step} nonsense;"))
+    with pytest.raises(StateError), version_1.owned():
+        pass
+    monkeypatch.setattr(database, "MIGRATIONS", (*shipped, step))
+    with version_1.owned():
+        assert version_1.database.execute("PRAGMA user_version").fetchone()[0] == len(shipped) + 1
+
+
+def test_a_newer_folder_is_refused(version_1):
+    version_1.database.execute("PRAGMA user_version = 999")
+    with pytest.raises(StateError, match=r"format version 999.*upgrade covstab"), version_1.owned():
+        pass
+
+
+def test_a_folder_with_someones_own_files_is_not_adopted(tmp_path):
+    (tmp_path / "tasks/mine").mkdir(parents=True)
+    with pytest.raises(StateError, match="new folder"), StateFolder(tmp_path).owned():
+        pass
+    assert (tmp_path / "tasks/mine").exists()
+
+
+@given(st.lists(st.sampled_from(["start", "advance", "succeed", "fail", "cancel"]), max_size=6))
+def test_the_first_end_of_a_job_is_final(tmp_path, steps):
+    state = StateFolder(tmp_path)
+    jobs = state.jobs
+    arguments = {"advance": (1, 2, None), "succeed": (b"zip", ["result.zip"]), "fail": ("why",)}
+    ends = {"succeed": "succeeded", "fail": "failed", "cancel": "cancelled"}
+    with state.owned():
+        id = jobs.add(SUBMISSION, None, 1000).id
+        for step in [*steps, "cancel"]:
+            getattr(jobs, step)(id, *arguments.get(step, ()))
+    expected = next((ends[step] for step in steps if step in ends), "cancelled")
+    assert jobs.get(id).state == expected
+    assert (jobs.folder(id) / "result.zip").exists() == (expected == "succeeded")
+
+
+@given(st.dictionaries(st.text("abc0123", min_size=1), st.binary()))
+def test_saved_tasks_come_back_as_they_were(tmp_path, saved):
+    with closing(SqliteTaskStore(tmp_path / "tasks")) as store:
+        for key, value in saved.items():
+            store[key] = value
+    with closing(SqliteTaskStore(tmp_path / "tasks")) as store:
+        assert {key: store[key] for key in saved if key in store} == saved
+        assert "other" not in store
