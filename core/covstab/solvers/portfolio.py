@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from covstab.arrays import Array, Mask
 from covstab.errors import ConvergenceError, InputError, NoSolutionError
-from covstab.solvers.inputs import as_floats, check_scatter
+from covstab.solvers.inputs import as_floats
 
 UNREACHABLE = "the target return is outside the range of the assets' means"
 UNCERTIFIED = "the portfolio solver could not certify its answer"
@@ -25,8 +25,8 @@ MAX_ASSETS = 5000
 
 _TOLERANCE = 1e-10
 _ROUNDING = 4 * np.finfo(np.float64).eps
-# A correlation matrix that was stored in float32, or to seven digits, can have an eigenvalue this negative.
-_INDEFINITE = -1e-6
+# A correlation matrix that was stored in float32, or to seven digits, can be this asymmetric or indefinite.
+_STORAGE_ERROR = 1e-6
 _EQUALITY = 5  # DAQP's code for that kind of constraint.
 _SHORTLIST = 48
 _MAX_ROUNDS = 200
@@ -95,7 +95,7 @@ def markowitz_stack(means: Array | None, covariances: Array, target: float | Non
         np.subtract(means, target, out=excess)
         excess[np.abs(excess) <= _ROUNDING * abs(target)] = 0
     # At an end of the range, only the assets whose mean is the target can be held.
-    inside = (excess > 0).any(axis=1) & (excess < 0).any(axis=1)
+    inside = (excess.max(axis=1) > 0) & (excess.min(axis=1) < 0)
     eligible = inside[:, None] | (excess == 0)
     reachable = np.asarray(eligible.any(axis=1))
 
@@ -257,10 +257,14 @@ def _read_covariance(covariance: ArrayLike) -> Array:
         raise InputError(f"covariance must be a square matrix, but its shape is {matrix.shape}")
     if len(matrix) > MAX_ASSETS:
         raise InputError(f"{len(matrix):,} assets is over the limit of {MAX_ASSETS:,}")
-    try:
-        check_scatter(matrix, getattr(covariance, "columns", None))
-    except InputError as error:
-        raise InputError("covariance " + str(error).removeprefix("S ")) from None
+    if not np.isfinite(matrix).all():
+        raise InputError(f"covariance has NaN or infinity in row {np.argwhere(~np.isfinite(matrix))[0, 0]}")
+    if matrix.diagonal().min() < 0:
+        raise InputError(f"covariance has a negative variance for asset {matrix.diagonal().argmin()}")
+    risks = _risks(matrix)
+    uneven = np.argwhere(np.abs(matrix - matrix.T) > _STORAGE_ERROR * np.outer(risks, risks))
+    if len(uneven):
+        raise InputError(f"covariance is not symmetric for assets {uneven[0, 0]} and {uneven[0, 1]}")
     matrix = matrix / 2 + matrix.T / 2
     riskless = matrix.diagonal() == 0
     if matrix[riskless].any():
@@ -268,7 +272,7 @@ def _read_covariance(covariance: ArrayLike) -> Array:
             "covariance is not positive semidefinite: an asset with no variance has a covariance"
         )
     factor, lowest = _factorise(matrix)
-    if not lowest >= _INDEFINITE:
+    if not lowest >= -_STORAGE_ERROR:
         raise InputError(
             f"covariance is not positive semidefinite: its correlation matrix has eigenvalue {lowest:.3g}. "
             "If the data have gaps, estimate it from complete rows, and not pair by pair"
