@@ -1,0 +1,1 @@
+"""Whole studies against the scripts that a competent user would write."""

@@ -1,0 +1,56 @@
+"""python -m benchmarks.studies [scripts] [features] [presets] [cores] [replications] [start]"""
+
+import argparse
+import re
+import shutil
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import covstab
+from benchmarks.studies import interfaces, targets
+from tests.service.harness import Server
+
+PARTS = ["scripts", "features", "presets", "cores", "replications", "start"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Times whole studies. With no part named, it runs them all.")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--only", default="", help="a regular expression that a case's name must match")
+    parser.add_argument("--dims", type=int, nargs="+", default=[10, 100, 1000], choices=[10, 100, 1000])
+    parser.add_argument("--through", nargs="*", default=["cli", "http"], help="the interfaces besides Python")
+    parser.add_argument("--seed", type=int, default=0, help="other matrices for the comparison with scripts")
+    parser.add_argument("--replications", type=int, default=400, help="for the comparison across cores")
+    parser.add_argument("--rscript", default=shutil.which("Rscript"), help="an R with glassoFast")
+    options = parser.parse_args()
+    parts, wanted = set(options.parts or PARTS), re.compile(options.only).search
+    if unknown := parts - set(PARTS):
+        parser.error(f"unknown part {unknown.pop()}")
+
+    for name in "quickstart", "portfolio":  # Compile and import before anything is timed.
+        covstab.run(name, replications=16)
+    with ExitStack() as stack:
+        folder, server = Path(stack.enter_context(tempfile.TemporaryDirectory())), None
+        if "scripts" in parts:
+            targets.against_scripts(wanted, options.rscript, options.seed)
+        if "replications" in parts:
+            targets.in_replications()
+        if "start" in parts:
+            targets.at_the_start(folder)
+        if "cores" in parts or ("http" in options.through and parts & {"features", "presets"}):
+            server = stack.enter_context(Server(folder))
+            server.client.submit("quickstart").wait(progress=False)
+        if "cores" in parts:
+            targets.across_cores(server, options.replications)
+        if "features" in parts:
+            cases = interfaces.feature_cases(folder, options.dims, wanted)
+            interfaces.compare(cases, folder, "cli" in options.through, server)
+        if "presets" in parts:
+            interfaces.compare(
+                interfaces.preset_cases(folder, wanted), folder, "cli" in options.through, server
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""Where a study's time goes, found by sampling the stack of the thread that runs its tasks."""
+
+import sys
+import threading
+import time
+from collections import Counter
+from contextlib import contextmanager
+
+PHASES = ("sampling", "fitting", "scoring", "transport", "overhead")
+
+# The first of these functions that is on the stack decides.
+_MARKS = (
+    ("run_transport", "transport"),
+    ("run_input_distance", "transport"),
+    ("_distance", "transport"),
+    ("fit", "fitting"),
+    ("add", "scoring"),
+    ("run_block", "sampling"),
+)
+
+
+def _phase():
+    names = set()
+    for frame in sys._current_frames().values():
+        while frame:
+            if "covstab" in frame.f_code.co_filename:
+                names.add(frame.f_code.co_name)
+            frame = frame.f_back
+    return next((phase for name, phase in _MARKS if name in names), "overhead")
+
+
+@contextmanager
+def phase_seconds():
+    """Yields the seconds in each phase, complete on leaving. For a study on one worker."""
+    seconds, done = Counter(), threading.Event()
+
+    def sample():
+        last = time.perf_counter()
+        while not done.wait(0.004):
+            now = time.perf_counter()
+            seconds[_phase()] += now - last
+            last = now
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield seconds
+    finally:
+        done.set()
+        sampler.join()

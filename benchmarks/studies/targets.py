@@ -1,0 +1,89 @@
+"""The headline ratios: against scripts, across cores, in the replications, and at the start."""
+
+import json
+import os
+import subprocess
+import sys
+
+from threadpoolctl import threadpool_limits
+
+import covstab
+from benchmarks.studies import scripts
+from benchmarks.studies.interfaces import seconds
+from covstab.study.spec import load_spec
+from tests.service.harness import COVSTAB
+
+# The share of the replications that each baseline runs. Its time is scaled up from there.
+BASELINES = {
+    "gene-network": [("R and glassoFast", 0.05), ("scikit-learn and POT", 0.01)],
+    "inverse-vs-sparse": [("scikit-learn and POT", 0.05)],
+    "portfolio": [("CVXPY", 0.2)],
+}
+
+
+def against_scripts(wanted, rscript, seed):
+    for name in filter(wanted, BASELINES):
+        spec = _with_matrices(load_spec(name), seed)
+        ours, experiment = seconds(covstab.run, spec, workers=1), scripts.Experiment(spec)
+        for baseline, share in BASELINES[name]:
+            count = round(share * spec.replications)
+            if baseline.startswith("R "):
+                if not rscript:
+                    continue
+                theirs = scripts.r_loop(experiment, count, rscript)
+            else:
+                with threadpool_limits(1):
+                    script = scripts.cvxpy_script if baseline == "CVXPY" else scripts.sklearn_script
+                    theirs = seconds(script, experiment, count)
+            theirs *= spec.replications / count
+            print(
+                f"{name:18} {ours:6.2f} s   {baseline:21} {theirs:7.1f} s   ratio {theirs / ours:.1f}",
+                flush=True,
+            )
+
+
+def _with_matrices(spec, seed):
+    """The preset with other random matrices."""
+    document = spec.model_dump(mode="json")
+    for part in document["models"] + document["contaminations"]:
+        part["covariance"]["seed"] = seed or part["covariance"]["seed"]
+    return load_spec(document)
+
+
+def across_cores(server, replications):
+    spec = load_spec("gene-network", replications=replications)
+    one = seconds(covstab.run, spec, workers=1)
+    both = seconds(lambda: server.client.submit(spec).wait(progress=False))
+    print(f"in process on one core {one:.1f} s, through HTTP and Ray {both:.1f} s, ratio {one / both:.2f}")
+
+
+_MEASURED_RUN = """
+import json, resource, time, covstab
+covstab.run("quickstart", replications=16)
+start = time.perf_counter()
+covstab.run("quickstart", replications={}, workers=1)
+print(json.dumps([time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss]))
+"""
+
+
+def in_replications():
+    few, many = (
+        json.loads(subprocess.check_output([sys.executable, "-c", _MEASURED_RUN.format(count)]))
+        for count in (1000, 10_000)
+    )
+    print(
+        f"quickstart with 1,000 replications {few[0]:.1f} s, with 10,000 {many[0]:.1f} s: "
+        f"time ratio {many[0] / few[0]:.1f}, peak memory ratio {many[1] / few[1]:.2f}"
+    )
+
+
+def at_the_start(folder):
+    def timed(*command, **options):
+        return seconds(subprocess.run, command, check=True, capture_output=True, **options)
+
+    print(f"covstab --help {timed(*COVSTAB, '--help'):.2f} s")
+    print(f"import covstab_client {timed(sys.executable, '-c', 'import covstab_client'):.2f} s")
+    empty_cache = os.environ | {"NUMBA_CACHE_DIR": str(folder / "numba")}
+    for which in "first", "second":
+        took = timed(*COVSTAB, "run", "quickstart", "--out", folder / which, env=empty_cache)
+        print(f"{which} covstab run quickstart {took:.1f} s")
