@@ -1,0 +1,120 @@
+"""What a study of a user's file means for a portfolio or a network, in sentences."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from covstab.measures.evidence import FALSE_EDGE_CHANCE, TRUSTED_FREQUENCY
+from covstab.report.findings import under
+from covstab.report.graphs import Graphs
+from covstab.report.view import CLEAN, View
+from covstab.report.words import LONGEST_NAME, Finding, counted, listed, measured, number, percent, plain
+
+MOST_PATHS = 4
+
+
+def scope(view: View) -> Iterator[Finding]:
+    if any(model["kind"] in ("holdout", "bootstrap") for model in view.spec["models"]):
+        text = "Replicates reuse the file's rows, so standard errors, ties and frequencies are conditional on it."
+        if view.has_graphs and view.names.paths and view.ranked_losses:
+            text += " A path's best lam is picked on the rows that score it, which flatters it a little."
+        yield Finding("Data", text)
+
+
+def portfolio(view: View) -> Iterator[Finding]:
+    rows = view.focused("ranking").dropna(subset="mean")
+    rows = rows[(rows["loss"] == "portfolio_variance") & (rows["scenario"] == CLEAN)]
+    if rows.empty:
+        return
+    best = next(rows.itertuples())
+    for equal in rows[rows["estimator"] == "equal_weight"].itertuples():
+        if equal.rank > 1 and equal.gap > 0:
+            text = (
+                f"On new rows{view.at_focus} the portfolio of {best.estimator} has "
+                f"{percent(equal.gap / equal.mean)} less variance than equal weights: a standard deviation of "
+                f"{number(best.mean**0.5)} a row, against {number(equal.mean**0.5)}."
+            )
+        else:
+            text = f"No estimator's portfolio has clearly less variance than equal weights{view.at_focus}."
+        yield Finding("Portfolio", text)
+    risk = view.focused("risk").dropna(subset="mean")
+    ratios = risk[(risk["loss"] == "risk_ratio") & (risk["estimator"] == best.estimator)]
+    if len(ratios):
+        values = listed((f"{row.mean:.2f} {under(row.scenario)}" for row in ratios.itertuples()), 5)
+        text = f"Realised over predicted risk, for {best.estimator}, averages {values}."
+        yield Finding("Portfolio", f"{text} Above 1, the estimate understates the risk.")
+
+
+def remedy(view: View) -> Iterator[Finding]:
+    """Compares the best estimator that uses the rank scatter with the best that does not."""
+    if not (view.worst and view.ranked_losses and view.names.rank_based) or view.spec["replications"] == 1:
+        return
+    loss, rows = view.ranked_losses[0], view.focused("ranking").dropna(subset="mean")
+    rows = rows[rows["loss"] == loss].assign(robust=rows["estimator"].isin(view.names.rank_based))
+    outcomes, helps = [], []
+    for scenario, own in rows.drop_duplicates(["scenario", "robust"]).groupby("scenario", sort=False):
+        if len(own) == 2:
+            first, second = own.itertuples()
+            side = "level" if second.rank == first.rank else "ahead" if first.robust else "behind"
+            margin = (
+                f" by {measured(second.gap, second.gap_se)}" if side != "level" and second.gap > 0 else ""
+            )
+            outcomes.append(f"{side}{margin} {under(scenario)}")
+            helps += [side == "ahead"] * (scenario != CLEAN)
+    if helps:
+        verdict = "is a remedy" if all(helps) else "is a partial remedy" if any(helps) else "is no remedy"
+        text = f"By {loss}{view.at_focus} the rank scatter {verdict}. Its best fit, against the best without it, is"
+        yield Finding("Remedy", f"{text} {listed(outcomes, 5)}.")
+
+
+def penalties(view: View, graphs: Graphs) -> Iterator[Finding]:
+    for family in graphs.choices["family"].unique()[:MOST_PATHS]:
+        rows = graphs.choices[graphs.choices["family"] == family]
+        picks = listed(
+            f"{row.method} picks {row.lam:g}"
+            + (f" ({counted(int(row.edges), 'edge')})" if row.edges >= 0 else "")
+            for row in rows.itertuples()
+        )
+        ends = [
+            f" The choice of {listed(own['method'])} is the {end} lam of the grid: a better one may lie beyond."
+            for end, own in rows.groupby("grid_end")
+        ]
+        yield Finding("Choice of lam", f"For {family}{view.at_focus}, {picks}.{''.join(ends)}", bool(ends))
+
+
+def trust_rule(view: View, graphs: Graphs) -> str:
+    text = f"A trusted edge is selected in at least {percent(TRUSTED_FREQUENCY)} of the replicates"
+    text += ", clean and under every contamination" * bool(view.worst)
+    if graphs.edges["p_value"].notna().any():
+        text += f", and is significant at {percent(FALSE_EDGE_CHANCE)} after Bonferroni's correction"
+    return f"{text}."
+
+
+def edges(view: View, graphs: Graphs) -> Iterator[Finding]:
+    if not graphs.featured:
+        return
+    trusted = graphs.edges[graphs.edges["trusted"]]
+    if trusted.empty:
+        yield Finding("Edges", f"No edge can be trusted{view.at_focus}. {trust_rule(view, graphs)}", True)
+    else:
+        methods = listed(graphs.chosen_by(graphs.featured))
+        pairs = (
+            f"{plain(row.source, LONGEST_NAME)} ~ {plain(row.target, LONGEST_NAME)}"
+            for row in trusted.head(3).itertuples()
+        )
+        text = f"{graphs.featured}{f', the choice of {methods},' if methods else ''} has "
+        text += f"{counted(len(trusted), 'trusted edge')}{view.at_focus}, led by {listed(pairs)}."
+        yield Finding("Edges", f"{text} {trust_rule(view, graphs)}")
+    rows = view.focused("graphs").dropna(subset="overlap")
+    if len(own := rows[rows["estimator"] == graphs.featured]):
+        text = f"A replicate's graph overlaps the whole fit of {graphs.featured} by {_overlaps(own)}."
+        # The same estimator on the other scatter shows what the ranks do for the edges.
+        if len(twin := rows[rows["estimator"] == view.names.twin(graphs.featured)]):
+            text += (
+                f" For {twin['estimator'].iloc[0]} it is {listed(map('{:.2f}'.format, twin['overlap']), 5)}."
+            )
+        yield Finding("Edges", text)
+
+
+def _overlaps(rows: pd.DataFrame) -> str:
+    return listed((f"{row.overlap:.2f} {under(row.scenario)}" for row in rows.itertuples()), 5)

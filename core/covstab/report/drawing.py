@@ -1,0 +1,181 @@
+"""Draws a chart. Margins are worked out here, since a layout engine would double the time."""
+
+import math
+import textwrap
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from covstab.arrays import Array
+from covstab.report.canvas import COLOURS, GREY, WIDTH, Picture
+from covstab.report.charts import Chart, Panel
+from covstab.report.words import plain, spread
+
+MARKERS = "os^Dv<>PXp"
+# In inches.
+LETTER, LINE = 0.072, 0.16
+
+
+def draw(chart: Chart) -> Picture:
+    count = len(chart.panels)
+    names = [plain(name, 42) for name in chart.panels[0].points["x"].cat.categories] if chart.dots else []
+    measures = len({panel.y_label for panel in chart.panels})
+    columns = (
+        count
+        if count <= 3
+        else 2
+        if count == 4 or (count <= 8 and count == 2 * measures)
+        else 4
+        if count / measures in (2, 4, 8) and not names
+        else 3
+    )
+    rows = math.ceil(count / columns)
+    margin = LETTER * max(map(len, names)) if names else 0.0
+    step = min((WIDTH - margin) / columns, 6.5)
+    left, right = (0.3, 0.1) if names else (0.8, 0.45 if "exponent" in chart.panels[0].points else 0.15)
+    width = step - left - right
+    height = 0.3 + 0.3 * len(names) if names else min(0.72 * width + 0.3, 2.9)
+    letters = int((width + 0.4) / LETTER)
+    above = 0.15 + LINE * max(len(textwrap.wrap(panel.title, letters)) for panel in chart.panels)
+    below = 0.4 + LINE * max(
+        len(textwrap.wrap(panel.x_label or panel.y_label, letters)) for panel in chart.panels
+    )
+
+    present = set().union(*(panel.points["line"] for panel in chart.panels))
+    styles = {line: (COLOURS[at], MARKERS[at]) for at, line in enumerate(chart.lines) if line in present}
+    total_width = margin + columns * step
+    per_row = max(int(total_width / (0.6 + LETTER * max(map(len, styles), default=1))), 1)
+    legend = 0.15 + 0.2 * math.ceil(len(styles) / per_row)
+    total_height = legend + rows * (above + height + below)
+
+    figure = Picture((total_width, total_height))
+    for place, panel in enumerate(chart.panels):
+        row, column = divmod(place, columns)
+        x, y = margin + column * step + left, (rows - 1 - row) * (above + height + below) + below
+        axes = figure.add_axes(
+            (x / total_width, y / total_height, width / total_width, height / total_height)
+        )
+        axes.set_title(textwrap.fill(panel.title, letters), loc="left")
+        axes.set_xlabel(textwrap.fill(panel.x_label or panel.y_label, letters))
+        axes.xaxis.set_label_coords(0.5, -0.28 / height)
+        if names:
+            _dots(axes, panel, styles, names if column == 0 else [""] * len(names))
+        else:
+            axes.set_ylabel(textwrap.fill(panel.y_label, int(height / LETTER) + 4, break_long_words=False))
+            axes.yaxis.set_label_coords(-0.5 / width, 0.5)
+            _lines(axes, panel, styles, height)
+        if not np.isfinite(panel.points["y"]).any():
+            axes.text(
+                0.5, 0.5, "no value: see the failures", transform=axes.transAxes, ha="center", color=GREY
+            )
+    handles = [
+        Line2D([], [], color=colour, marker=marker, markersize=4) for colour, marker in styles.values()
+    ]
+    figure.legend(handles, list(styles), loc="upper left", ncols=per_row, columnspacing=1.2, handlelength=1.6)
+    return figure
+
+
+def _values(panel: Panel, line: str, *columns: str) -> Array:
+    """The line's columns in the order of x, with NaN for what cannot be drawn."""
+    own = panel.points[panel.points["line"] == line]
+    values = own.sort_values("level" if "x_low" in own else "x")[list(columns)].to_numpy(float).T
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _lines(axes: Axes, panel: Panel, styles: dict[str, tuple[str, str]], height: float) -> None:
+    points, ends = panel.points, []
+    floor = points.loc[points["y"] > 0, "y"].min() / 2
+    for line, (colour, marker) in styles.items():
+        x, y, low, high = _values(panel, line, "x", "y", "low", "high")
+        if panel.log_y:
+            y, low = np.where(y > 0, y, np.nan), np.where(y > 0, np.maximum(low, floor), np.nan)
+        axes.plot(
+            x, y, color=colour, marker=marker, markersize=3.5, linewidth=1.3, markevery=len(x) // 20 + 1
+        )
+        if (high > low).any():
+            axes.fill_between(x, low, high, color=colour, alpha=0.16, linewidth=0)
+        if "exponent" in points and (exponent := _values(panel, line, "exponent")[0])[:1].size:
+            ends += [(y[~np.isnan(y)][-1], exponent[0], colour)] if np.isfinite(exponent[0]) else []
+    axes.set(
+        xscale="log" if panel.log_x else "linear", yscale="log" if panel.log_y and floor > 0 else "linear"
+    )
+    if "x_low" in points:
+        _input_brackets(axes, panel)
+    _ticks(axes.xaxis, 4)
+    _ticks(axes.yaxis, 5)
+    if panel.log_x:
+        sizes = sorted(set(points["x"]))
+        axes.set_xticks(spread(sizes, 7 if axes.get_position().width > 0.3 else 5))
+    axes.grid(axis="y", color="#e8ebef", linewidth=0.6)
+    _label_ends(axes, ends, 0.13 / height)
+    for at, (x, text) in enumerate(panel.marks.items()):
+        axes.axvline(x, color=GREY, linewidth=0.8, linestyle=":")
+        axes.text(
+            x,
+            0.02,
+            text,
+            transform=axes.get_xaxis_transform(),
+            rotation=90,
+            ha="right",
+            size=7.5,
+            color="#555d69",
+        )
+
+
+def _input_brackets(axes: Axes, panel: Panel) -> None:
+    """Stacked along the foot of the panel, as one line with gaps, so that brackets that overlap stay apart."""
+    brackets = panel.points.drop_duplicates("level").sort_values("level")[["x_low", "x"]].to_numpy(float)[1:]
+    x = np.column_stack([brackets, np.full(len(brackets), np.nan)]).ravel()
+    y = np.repeat(0.015 + 0.012 * (np.arange(len(brackets)) % 4), 3)
+    axes.plot(x, y, color=GREY, linewidth=1.2, transform=axes.get_xaxis_transform(), scaley=False)
+
+
+def _label_ends(axes: Axes, ends: list[tuple[float, float, str]], gap: float) -> None:
+    """Each exponent beside the end of its line, moved up where it would cover another."""
+    to_axes, least = axes.transData + axes.transAxes.inverted(), 0.0
+    for y, exponent, colour in sorted(ends):
+        place = max(to_axes.transform((axes.get_xlim()[1], y))[1], least)
+        axes.text(
+            1.01, place, f"{exponent:z.2f}", transform=axes.transAxes, va="center", size=8, color=colour
+        )
+        least = place + gap
+
+
+def _dots(axes: Axes, panel: Panel, styles: dict[str, tuple[str, str]], names: list[str]) -> None:
+    for at, (line, (colour, marker)) in enumerate(styles.items()):
+        own = panel.points[panel.points["line"] == line].sort_values("x")
+        value, low, high = _values(panel, line, "y", "low", "high")
+        place = own["x"].cat.codes.to_numpy() + 0.7 * ((at + 0.5) / len(styles) - 0.5)
+        axes.hlines(
+            place, np.maximum(low, value / 10) if panel.log_y else low, high, color=colour, linewidth=1
+        )
+        axes.plot(value, place, color=colour, marker=marker, markersize=4, linestyle="")
+    axes.set(xscale="log" if panel.log_y else "linear", ylim=(len(names) - 0.5, -0.5))
+    axes.set_yticks(range(len(names)), names)
+    axes.tick_params(axis="y", length=0)
+    axes.hlines(
+        np.arange(1, len(names)) - 0.5, 0, 1, "#e8ebef", linewidth=0.6, transform=axes.get_yaxis_transform()
+    )
+    if panel.y_label.startswith("risk_ratio"):
+        axes.axvline(1, color=GREY, linewidth=0.8, linestyle=":")
+    _ticks(axes.xaxis, 3)
+
+
+def _ticks(axis: Axis, most: int) -> None:
+    """Few ticks and plain numbers: ticks and typeset powers take most of matplotlib's time."""
+    low, high = axis.get_view_interval()
+    if axis.get_scale() == "log" and high > 4 * low:
+        axis.set_major_locator(
+            LogLocator(
+                subs=(1,) if high > 300 * low else (1, 3) if high > 30 * low else (1, 2, 5), numticks=most + 2
+            )
+        )
+    else:
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(
+        FuncFormatter(lambda value, _: f"{value:z.5g}".replace("e-0", "e-").replace("e+0", "e"))
+    )
