@@ -62,19 +62,17 @@ CASES = {
 
 
 def write(case: Case, path: Path, megabytes: float) -> int:
-    """Lines are drawn from a pool, since formatting every number would take longer than the benchmark."""
+    """Each line is a window on one stream of cells, since formatting every number would take minutes."""
     random = np.random.default_rng(0)
-    cells = np.array([case.cell(random) for _ in range(50_000)], dtype=object)
-    pool = [
-        case.separator.join(random.choice(cells, case.width - 1)) for _ in range(50 + 10**5 // case.width)
-    ]
+    cells = [case.cell(random) for _ in range(200_000)]
+    stream, starts = case.separator.join(cells), np.cumsum([0] + [len(cell) + 1 for cell in cells]).tolist()
     names = ["name"] * bool(case.label) + [f"x{number}" for number in range(case.width)]
     with path.open("w") as file:
         size, lines = file.write(case.separator.join(names) + "\n"), 0
         while size < megabytes * 1e6:
-            fields = [cells[lines * 7919 % len(cells)], pool[lines * 104729 % len(pool)]]
-            labels = [case.label(lines)] if case.label else []
-            size += file.write(case.separator.join(labels + fields) + "\n")
+            first = lines * 104_729 % (len(cells) - case.width)
+            label = case.label(lines) + case.separator if case.label else ""
+            size += file.write(label + stream[starts[first] : starts[first + case.width] - 1] + "\n")
             lines += 1
     return lines
 

@@ -201,12 +201,13 @@ def _check_duplicates(rows: Array, scores: Array, varies: Mask, names: pd.Index,
     alike = _copies(scores, np.arange(len(names)))
     suspects = np.concatenate(alike or [np.empty(0, np.intp)])
     suspects = suspects[varies[suspects]]
-    if len(suspects) and (groups := _copies(_standardized(rows[:, suspects]), suspects)):
-        shown = listing([" = ".join(names[group[:9]]) for group in groups])
+    if len(suspects) and (groups := _copies(_standardized(rows.take(suspects, axis=1)), suspects)):
+        labels = names.to_numpy()
+        shown = listing([" = ".join(labels[group[:9]]) for group in groups])
         message = (
             f"These columns are copies of each other, up to units: {shown}. Add the copies to `exclude`."
         )
-        notes.warn("duplicate", message, list(names[np.concatenate(groups)]))
+        notes.warn("duplicate", message, list(labels[np.concatenate(groups)]))
 
 
 def _check_splits(returns: Array, log: bool, names: pd.Index, index: pd.Index, notes: Notes) -> None:

@@ -69,6 +69,10 @@ def _read_written(columns: Columns, written: dict[int, pa.Array], marks: Sequenc
     if (plain := cells.plain_numbers(joined, decimal)) is not None:
         columns.values[numbers] = plain.reshape(len(numbers), -1)
         return
+    if len(numbers) > 1 and columns.values.shape[1] > 2000:  # Most will be plain by themselves.
+        for number, column in written.items():
+            _read_written(columns, {number: column}, marks)
+        return
     # A long column of dates or labels shows what it is in a sample.
     if len(numbers) == 1 and _are_text(cells.spread(joined, 200), 1, marks)[0]:
         columns.values[numbers] = np.nan

@@ -69,12 +69,15 @@ def _returns(frame: pd.DataFrame, log: bool, notes: Notes) -> pd.DataFrame:
     if not dated:
         notes.warn("undated", "No dates were found, so the prices are taken to run from oldest to newest.")
 
-    returns = np.empty_like(prices[1:])
+    returns = np.empty(prices[1:].shape)
 
     @np.errstate(all="ignore")  # Infinite prices are reported elsewhere.
     def fill(block: slice) -> None:
-        ratios = prices[1:][block] / prices[:-1][block]
-        returns[block] = np.log(ratios) if log else ratios - 1
+        ratios = np.divide(prices[1:][block], prices[:-1][block], out=returns[block])
+        if log:
+            np.log(ratios, out=ratios)
+        else:
+            ratios -= 1
 
     in_blocks(fill, *returns.shape)
     if dated and len(returns) and (breaks := _breaks(frame.index)).any():
