@@ -1,5 +1,6 @@
 """`covstab serve`: own the state folder, bind the port, and answer until told to stop."""
 
+import gc
 import signal
 import socket
 from ipaddress import ip_address
@@ -38,6 +39,7 @@ def serve(settings: Settings) -> None:
         url = _local_url(listener)
         write_atomically(settings.state / URL_FILE, f"{url}\n".encode())
         log.info("serving", extra={"url": url, "docs": f"{url}/docs", "state": settings.state})
+        gc.freeze()  # Otherwise a full collection walks every imported module, and holds up all requests.
         server.run([listener])
         log.info("stopped")
 

@@ -24,7 +24,7 @@ class Settings(Limits, BaseSettings):
     log_level: str = Field("info", pattern="(?i)^(debug|info|warning|error)$")
 
     max_body_bytes: PositiveInt = 2**26
-    max_yaml_bytes: PositiveInt = 2**18  # YAML is a hundred times slower to parse than JSON.
+    max_yaml_bytes: PositiveInt = 2**16  # YAML is a hundred times slower to parse than JSON.
     max_upload_bytes: PositiveInt = 2**30
     max_nesting: PositiveInt = 32
     max_queued_jobs: PositiveInt = 1000

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import covstab
-from covstab_service.cli import remote, running, serving
+from covstab_service.cli import files, remote, running, serving
 
 
 class _Commands(click.Group):
@@ -46,6 +46,7 @@ def main() -> None:
 
 for command in (
     *(running.run, running.presets),
+    *(files.inspect, files.fit, files.assess),
     *(serving.serve, serving.token),
     *(remote.submit, remote.jobs, remote.fetch, remote.cancel),
 ):
