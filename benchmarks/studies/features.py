@@ -12,7 +12,7 @@ from sklearn.covariance import ledoit_wolf, oas
 
 from benchmarks.studies.scripts import sklearn_precision
 
-SIZES = {10: (100, 2000), 100: (200, 256), 1000: (1200, 8)}
+SIZES = {10: (100, 2000), 100: (200, 512), 1000: (1200, 8)}
 """n and replications, by dim."""
 
 

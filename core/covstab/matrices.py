@@ -9,7 +9,7 @@ from covstab.errors import InputError
 
 
 def outer(vectors: Array) -> Array:
-    return vectors[..., :, None] * vectors[..., None, :]
+    return np.einsum("...i,...j->...ij", vectors, vectors)
 
 
 def diagonal(matrices: Array) -> Array:
@@ -21,7 +21,9 @@ def from_diagonal(values: Array) -> Array:
 
 
 def symmetrized(matrices: Array) -> Array:
-    return (matrices + matrices.mT) / 2
+    total = matrices + matrices.mT
+    total *= 0.5
+    return total
 
 
 def scales(matrices: Array) -> Array:

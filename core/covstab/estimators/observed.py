@@ -9,7 +9,7 @@ from covstab.arrays import Array
 from covstab.errors import InputError, NoSolutionError
 from covstab.estimators.robust import rank_scatter
 from covstab.lazy import lazy
-from covstab.matrices import unit_diagonal
+from covstab.matrices import diagonal, unit_diagonal
 from covstab.models.populations import Population
 from covstab.models.sample import Sample, center_rows, second_moment
 
@@ -37,7 +37,7 @@ class Observed:
         self.names = names
         self._sample = sample
         self._last_fits: dict[tuple[object, ...], tuple[float, Fits]] = {}
-        if not np.abs(self.scatter).max() < 1e150:
+        if not diagonal(self.scatter).max() < 1e150:
             raise InputError("the rows are too large for float64 arithmetic; use smaller units or parameters")
 
     @classmethod

@@ -103,7 +103,15 @@ def _add_gaussian(
 
     def spoil(clean: Sample, streams: Streams) -> Levels:
         noise = apply_factor(factor, streams.normal(*clean.shape[1:]))
-        return lambda level: Sample(clean.rows + level * mean + spread(level) * noise)
+
+        def at_level(level: float) -> Sample:
+            rows = spread(level) * noise
+            rows += clean.rows
+            if mean.any():
+                rows += level * mean
+            return Sample(rows)
+
+        return at_level
 
     return Coupling(
         lambda level: (

@@ -91,7 +91,7 @@ class Uniform(Synthetic):
     kind: Literal["uniform"]
 
     def innovations(self) -> Innovations:
-        return lambda streams, n, dim: (streams.uniform(n, dim) - 0.5) * np.sqrt(12)
+        return Streams.standard_uniform
 
 
 class LogNormal(Synthetic):

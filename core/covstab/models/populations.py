@@ -6,10 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from covstab.arrays import Array, Indices
-from covstab.lazy import lazy
+from covstab.arrays import Array
 from covstab.matrices import diagonal, nearest_square_root, outer, square_root
-from covstab.models.sample import AffineSample, Sample
+from covstab.models.sample import AffineSample, Sample, StandardSample
 from covstab.models.streams import Streams
 
 Innovations = Callable[[Streams, int, int], Array]
@@ -62,7 +61,7 @@ class LocationScale(Population):
         self.mean, self.covariance = self._moments()
 
     def draw_independent(self, streams: Streams, n: int) -> Sample:
-        return self.transform(Sample(self.innovations(streams, n, self.dim)))
+        return self.transform(StandardSample(self.innovations(streams, n, self.dim)))
 
     def transform(self, base: Sample) -> Sample:
         return AffineSample(base, self.location, self.factor)
@@ -100,14 +99,9 @@ class Empirical(Population):
         self.mean, self.covariance = (moment[0] for moment in Sample(rows[None]).moments)
 
     def draw_independent(self, streams: Streams, n: int) -> Sample:
-        return Sample(self._take([generator.integers(len(self.rows), size=n) for generator in streams]))
-
-    @lazy
-    def _columns(self) -> Array:
-        return np.ascontiguousarray(self.rows.T)
-
-    def _take(self, choices: Sequence[Indices]) -> Array:
-        return np.stack([self._columns.take(chosen, axis=1) for chosen in choices]).mT
+        return Sample(
+            self.rows.take([generator.integers(len(self.rows), size=n) for generator in streams], axis=0)
+        )
 
 
 class Split(Empirical):
@@ -129,7 +123,7 @@ class Split(Empirical):
             else generator.choice(total, size, replace=False)
             for generator in streams
         ]
+        fitted, held_out = np.split(np.array(choices), [n], axis=1)
         return Sample(
-            self._take([chosen[:n] for chosen in choices]),
-            held_out=lambda: Sample(self._take([chosen[n:] for chosen in choices])),
+            self.rows.take(fitted, axis=0), held_out=lambda: Sample(self.rows.take(held_out, axis=0))
         )

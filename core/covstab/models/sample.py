@@ -32,7 +32,24 @@ class Sample:
     def moments(self) -> tuple[Array, Array]:
         """The mean, and the covariance about it with divisor n."""
         mean, deviations = center_rows(self.rows)
-        return mean, deviations.mT @ deviations / self.shape[1]
+        products = deviations.mT @ deviations
+        products /= self.shape[1]
+        return mean, products
+
+
+class StandardSample(Sample):
+    """Rows of mean 0 and variance 1."""
+
+    @lazy
+    def moments(self) -> tuple[Array, Array]:
+        n = self.shape[1]
+        if n < 30:
+            return Sample(self.rows).moments
+        # The mean of many such rows is small, so it can be taken out afterwards with no cancellation.
+        mean, products = np.ones(n) @ self.rows / n, self.rows.mT @ self.rows
+        products /= n
+        products -= outer(mean)
+        return mean, products
 
 
 class AffineSample(Sample):

@@ -44,6 +44,13 @@ class Streams:
         """Rows that are uniform on [0, 1), shaped (replicates, n, dim)."""
         return self._fill("random", n, dim)
 
+    def standard_uniform(self, n: int, dim: int) -> Array:
+        """The same with mean 0 and variance 1."""
+        rows = self.uniform(n, dim)
+        rows -= 0.5
+        rows *= np.sqrt(12)
+        return rows
+
     def student_radius(self, n: int, df: float) -> Array:
         """The factor that turns a normal row into a Student t row, shaped (replicates, n, 1)."""
         return np.sqrt(df / np.stack([generator.chisquare(df, n) for generator in self]))[:, :, None]

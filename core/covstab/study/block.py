@@ -36,6 +36,7 @@ class Block:
 
 
 def run_block(design: Design, block: Block) -> tuple[bytes, Points]:
+    _keep_freed_memory()
     cell = design.cells[block.cell]
     setting = Setting.of(design, cell)
     record = _Record(setting, block)
@@ -55,6 +56,15 @@ def run_block(design: Design, block: Block) -> tuple[bytes, Points]:
                     estimate = design.estimators[estimator].part.fit(observed)
                     record.add(scenario, estimator, place, estimate, reference)
     return record.saved(), record.points
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc hands each freed stack back to the system, and faulting it in again costs a quarter of the time.
+
+    Freeing one large block raises the size from which it does so: see M_MMAP_THRESHOLD in mallopt(3).
+    """
+    np.empty(31 << 20, dtype=np.uint8)
 
 
 def _samples(

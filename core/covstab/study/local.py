@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import cache
 from os import PathLike
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from covstab.errors import InputError
 from covstab.study.engine import Outcome, Task
@@ -43,6 +44,13 @@ def run(
     return plan.result(store)
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, and only a loaded one can be limited.
+
+    return ThreadpoolController()
+
+
 class ThreadEngine:
     def __init__(self, workers: int | None = None) -> None:
         if workers is not None and workers < 1:
@@ -52,9 +60,7 @@ class ThreadEngine:
         self._running: dict[Future[tuple[bytes, Any]], Event] = {}
 
     def __enter__(self) -> Self:
-        import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, and only a loaded one can be limited.
-
-        self._one_blas_thread = threadpool_limits(1, "blas")
+        self._one_blas_thread = _thread_pools().limit(limits=1, user_api="blas")
         self._pool = ThreadPoolExecutor(self._workers, "covstab")
         return self
 

@@ -3,6 +3,7 @@
 import io
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from importlib.metadata import version
 from platform import python_version
 from typing import Any
@@ -58,10 +59,14 @@ def collect(spec: Spec, data: list[dict[str, Any]], summaries: Iterable[bytes]) 
     tables = {
         name: _parquet(pa.concat_tables([SCHEMAS[name].empty_table(), *own])) for name, own in pieces.items()
     }
-    versions = {"covstab": __version__, "numerics": str(NUMERICS_VERSION), "python": python_version()}
-    versions |= {library: version(library) for library in ("numpy", "scipy", "numba")}
-    manifest = {"spec": spec.model_dump(mode="json"), "versions": versions, "data": data}
+    manifest = {"spec": spec.model_dump(mode="json"), "versions": dict(_versions()), "data": data}
     return Result(manifest, tables | {"replicates": replicates.finish()})
+
+
+@cache
+def _versions() -> dict[str, str]:
+    own = {"covstab": __version__, "numerics": str(NUMERICS_VERSION), "python": python_version()}
+    return own | {library: version(library) for library in ("numpy", "scipy", "numba")}
 
 
 def _parquet(table: pa.Table) -> bytes:
