@@ -17,6 +17,8 @@ Names: TypeAlias = Sequence[Any] | None
 # Relative to the two standard deviations. It admits a matrix that was computed or stored in float32.
 ASYMMETRY = 1e-6
 
+_FLOAT = np.dtype(np.float64)
+
 
 def as_floats(values: ArrayLike, what: str) -> Array:
     """A C-ordered, writable float64 array, so that each kernel is compiled once. It is never written to."""
@@ -24,10 +26,10 @@ def as_floats(values: ArrayLike, what: str) -> Array:
         array = np.asarray(values)
         if array.dtype.kind == "c":
             raise TypeError("it is complex")
-        array = np.asarray(array, dtype=np.float64, order="C")
+        usable = array.dtype == _FLOAT and array.flags.carray
+        return array if usable else np.array(array, dtype=_FLOAT, order="C")
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} must hold real numbers: {error}") from error
-    return array if array.flags.carray else array.copy()
 
 
 def as_scatter(S: ArrayLike, names: Names) -> tuple[Array, Names]:
@@ -38,9 +40,10 @@ def as_scatter(S: ArrayLike, names: Names) -> tuple[Array, Names]:
             f"S must be a square covariance matrix, but its shape is {matrix.shape}. "
             "For rows of observations X, pass numpy.cov(X, rowvar=False, bias=True)."
         )
-    check_names(names, len(matrix))
     if names is None:
         names = getattr(S, "columns", None)
+    else:
+        check_names(names, len(matrix))
     if not is_symmetric(matrix):
         _check_entries(matrix, names)
         matrix = matrix / 2 + matrix.T / 2
@@ -57,8 +60,6 @@ def as_start(start: Fit | Fits, shape: tuple[int, ...]) -> tuple[Array, Array]:
 
 def as_penalty(lam: ArrayLike, dim: int) -> Array:
     """A (dim, dim) matrix of penalties, or a (1, 1) matrix for one that every entry shares."""
-    if isinstance(lam, float) and 0 <= lam < math.inf:
-        return np.array(lam, ndmin=2)
     penalty = as_floats(lam, "lam")
     if penalty.ndim == 0:
         if not 0 <= penalty < math.inf:

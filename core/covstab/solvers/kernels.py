@@ -24,9 +24,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from covstab.arrays import Array, Mask
+from covstab.arrays import Array
 from covstab.compiled import kernel
-from covstab.solvers.lapack import dpotrf, dpotri
+from covstab.solvers.foreign import check_signals, dpotrf, dpotri
 from covstab.solvers.simd import LANES, clip, load, lowest_bit, nonzero_bits, pick, store, total, zeros
 
 Singles: TypeAlias = NDArray[np.float32]
@@ -41,17 +41,15 @@ EPSILON = 2.0**-52
 ROUNDING = 1e-29  # A sum of squares below this is rounding error.
 
 # These change the speed only.
-FEW = 8  # Up to this many neighbours, elimination beats conjugate gradients.
+FEW = 7  # Up to this many neighbours, elimination beats conjugate gradients.
 DENSE_SHARE = 0.4  # Above this share of neighbours, reading whole rows beats gathering a block.
-FORCING = 0.04  # A rough solve shrinks its residual by this factor,
-CAUTION = 0.1  # and to at most this share of the Schur complement, so that W stays positive definite.
-CEILING = 0.3
-LENIENCE = 30.0  # Violations within this multiple of the squared residual wait for the next sweep.
-NEWCOMERS = 16  # An active set grows by at most this many at once, or doubles.
+FORCING = 0.08  # A rough solve shrinks its residual by this factor,
+CEILING = 0.008  # and to this share of a column's change in the last sweep,
+CAUTION = 0.1  # and to this share of the Schur complement, so that W stays positive definite.
+LENIENCE = 30.0  # Squared violations within this multiple of the squared residual wait for the next sweep.
+NEWCOMERS = 16  # An active set grows by this many at once, or doubles,
+WEAK = 0.5  # unless their squared correlations sum to less than this: then they hardly interact.
 OPTIMISM = 0.15  # The residual is expected to be this share of the last sweep's change.
-PEEL = 12
-HAGEMAN = 0.75
-GROW = 0.3
 
 # With no reference counts and no Python wrappers, the kernels compile in half the time.
 entry = kernel(_nrt=False, no_cfunc_wrapper=True)
@@ -88,6 +86,20 @@ def combine(out: Array, matrix: Array, rows: Positions, weights: Array, count: i
 
 
 @inlined
+def multiply(out: Singles, block: Singles, weights: Singles, size: int) -> None:
+    """out[:size] = weights[:size] @ block[:size, :size], for a small block padded with zeros to four rows."""
+    for i in range(0, size, LANES):
+        a = b = c = d = zeros(out)
+        for four in range((size + 3) // 4):
+            p = 4 * four
+            a += weights[p] * load(block[p], i)
+            b += weights[p + 1] * load(block[p + 1], i)
+            c += weights[p + 2] * load(block[p + 2], i)
+            d += weights[p + 3] * load(block[p + 3], i)
+        store(out, i, (a + b) + (c + d))
+
+
+@inlined
 def find_nonzero(row: Array, size: int, found: Positions) -> int:
     """Write the positions of the nonzero entries to `found`, and return their number."""
     count = i = 0
@@ -101,6 +113,15 @@ def find_nonzero(row: Array, size: int, found: Positions) -> int:
             count += 1
             bits &= bits - 1
     return count
+
+
+@inlined
+def spend(effort: Array, operations: int) -> None:
+    """Count work, and look for Ctrl-C some times a second."""
+    effort[0] += operations
+    if effort[0] > 2e9:
+        effort[0] = 0.0
+        check_signals()
 
 
 # One column
@@ -117,20 +138,22 @@ def drop_unsigned(vectors: Array, active: Positions, count: int) -> int:
     return kept
 
 
-@called
-def solve_exactly(matrices: Array, vectors: Array, active: Positions, count: int) -> int:
+@inlined
+def solve_exactly(matrices: Array, vectors: Array, active: Positions, count: int, hasty: bool) -> int:
     """Solve for b by elimination. Return the new size of the active set, or -1 if W is not definite.
 
     Where the solution has a wrong sign, b moves towards it until a coefficient reaches zero and leaves. Each
-    such step improves the objective, so the active set cannot cycle.
+    such step improves the objective, so the active set cannot cycle. If `hasty`, all wrong signs leave at once.
     """
     W, block = matrices[DUAL], matrices[SCRATCH]
     b, sign, x = vectors[COEFFICIENTS], vectors[SIGN], vectors[SPARE]
     while True:
-        for p in range(count):
-            x[p], row = vectors[TARGET, p], W[active[p]]
-            for q in range(p + 1):
-                block[q, p] = row[active[q]]
+        store(active, count, zeros(active))
+        for q in range(0, count, LANES):
+            store(x, q, load(vectors[TARGET], q))
+            columns = load(active, q)
+            for p in range(min(count, q + LANES)):
+                store(block[p], q, pick(W[active[p]], columns))
         for p in range(count):
             row = block[p]
             if not row[p] > 0:
@@ -152,9 +175,9 @@ def solve_exactly(matrices: Array, vectors: Array, active: Positions, count: int
             if x[p] * sign[p] < 0:
                 step = min(step, b[p] / (b[p] - x[p]))
         for p in range(count):
-            if x[p] * sign[p] < 0 and b[p] / (b[p] - x[p]) <= step:
+            if x[p] * sign[p] < 0 and (hasty or b[p] / (b[p] - x[p]) <= step):
                 sign[p] = 0.0
-            b[p] = x[p] if step > 1 else b[p] + step * (x[p] - b[p])
+            b[p] = x[p] if hasty or step > 1 else b[p] + step * (x[p] - b[p])
         if step > 1:
             return count
         count = drop_unsigned(vectors, active, count)
@@ -187,9 +210,12 @@ def conjugate_gradients(
     for _ in range(16 + count):
         if norm <= goal:
             return goal
-        for p in range(count):
-            weights[p] = direction[slots[p]]
-        combine(image, block, slots, weights, count, width)
+        if width == count:
+            multiply(image, block, direction, count)
+        else:
+            for p in range(count):
+                weights[p] = direction[slots[p]]
+            combine(image, block, slots, weights, count, width)
         sums = zeros(work)
         for q in range(0, width, LANES):
             sums += load(direction, q) * load(image, q)
@@ -208,7 +234,7 @@ def conjugate_gradients(
     return math.nan
 
 
-@called
+@inlined
 def solve_roughly(
     W: Array,
     vectors: Array,
@@ -229,7 +255,14 @@ def solve_roughly(
     residual, mask, correction = work[0], work[1], work[2]
     if dense:
         block, slots, width = singles[SHADOW], active, size
-        combine(w, W, active, b, count, size)
+        if goal > 1e-11:  # float32 is then good enough for the residual too.
+            for q in range(0, count, LANES):
+                store(correction, q, load(b, q))
+            combine(residual, block, active, correction, count, size)
+            for q in range(0, size, LANES):
+                store(w, q, load(residual, q))
+        else:
+            combine(w, W, active, b, count, size)
         for q in range(0, size, LANES):
             store(residual, q, zeros(work))
             store(mask, q, zeros(work))
@@ -238,14 +271,17 @@ def solve_roughly(
             residual[i], mask[i], w[i] = target[p] - w[i], 1.0, target[p]
     else:
         block, slots, width = singles[BLOCK], indices[SLOTS], count
-        for q in range(count, count + LANES):
-            active[q], sign[q], target[q] = 0, 0.0, 0.0
+        store(active, count, zeros(active))
+        store(sign, count, zeros(w))
+        store(target, count, zeros(w))
         for q in range(0, count, LANES):
             columns, fitted = load(active, q), zeros(w)
             for p in range(count):
                 entries = pick(W[active[p]], columns)
                 store(block[p], q, entries)
                 fitted += b[p] * entries
+            for p in range(count, count + 3):
+                store(block[p], q, zeros(work))
             store(residual, q, load(target, q) - fitted)
             store(mask, q, load(sign, q) * load(sign, q))
     forcing, settled, dropped = FORCING**2, False, False
@@ -277,9 +313,12 @@ def admit_violators(matrices: Array, vectors: Array, active: Positions, count: i
     excess = vectors[EXCESS]
     end = count + find_nonzero(excess, size, active[count:])
     while end - count > max(NEWCOMERS, count):
-        mean = 0.0
+        mean = squares = 0.0
         for p in range(count, end):
             mean += abs(excess[active[p]])
+            squares += excess[active[p]] ** 2
+        if count == 0 and squares < WEAK:
+            break
         mean /= end - count
         kept = count
         for p in range(count, end):
@@ -303,6 +342,7 @@ def sweep(
     last_change: float,
     relaxation: float,
     careful: bool,
+    effort: Array,
 ) -> float:
     """Update every column once. Return the size of the change, or NaN if W has ceased to be definite."""
     W, K, shadow, active = matrices[DUAL], matrices[PRECISION], singles[SHADOW], indices[ACTIVE]
@@ -318,11 +358,12 @@ def sweep(
             i = active[p]
             b[p], row[i] = -row[i] * schur, 0.0
             sign[p], target[p] = math.copysign(1.0, b[p]), matrices[LOWER + (b[p] < 0), j, i]
-        goal = min((CAUTION * schur) ** 2, (CEILING * FORCING * last_change) ** 2 * schur / size)
+        goal = min((CAUTION * schur) ** 2, (CEILING * last_change) ** 2 * schur / size)
         exact = careful
 
         # Solve on the active set, and admit the entries that break their bounds, until none is left.
-        for attempt in range(size + 30):
+        for attempt in range(size + 60):
+            spend(effort, (count + LANES) * (16 * size + count * count))
             if count > FEW and not exact:
                 dense = count > DENSE_SHARE * size
                 if dense and not shadowed:
@@ -331,11 +372,11 @@ def sweep(
                         for q in range(0, size, LANES):
                             store(shadow[i], q, load(W[i], q))
                 count, goal = solve_roughly(W, vectors, singles, indices, count, size, dense, goal)
-                exact = math.isnan(goal) or attempt > 12
+                exact = math.isnan(goal) or attempt > 20
                 if exact:
                     continue
             else:
-                count = solve_exactly(matrices, vectors, active, count)
+                count = solve_exactly(matrices, vectors, active, count, attempt < 30)
                 if count < 0:
                     return math.nan
                 combine(w, W, active, b, count, size)
@@ -356,7 +397,7 @@ def sweep(
             goal = min(goal, (CAUTION * schur) ** 2)
             if solved and not exact and total(sums) <= LENIENCE * goal:
                 for p in range(solved, count):
-                    b[p] = vectors[EXCESS, active[p]]
+                    b[p] = vectors[EXCESS, active[p]] / (count - solved)
                 break
 
         row[j] = 1 / schur
@@ -393,9 +434,11 @@ def certify(matrices: Array, vectors: Array, active: Positions, size: int) -> fl
     for j in range(size):
         for p in range(find_nonzero(K[j], size, active)):
             i = active[p]
-            K[i, j] = K[j, i] = K[max(i, j), min(i, j)]  # The later column has the newer value.
-            if K[j, i] != 0:
+            if i <= j:  # The later column has the newer value.
+                K[i, j] = K[j, i]
                 W[i, j] = W[j, i] = matrices[LOWER + (K[j, i] > 0), j, i]
+            else:
+                K[j, i] = K[i, j]
     squares = largest = 0.0
     for j in range(size):
         largest = max(largest, K[j, j])
@@ -420,7 +463,7 @@ def invert(A: Array, core: Array, vectors: Array, indices: Positions, size: int)
     for j in range(size):
         order[j], degree[j] = j, find_nonzero(A[j], size, found)
     log_det, peeled, limit = 0.0, 0, 2
-    while limit < 12 + (size - peeled) // PEEL:
+    while limit < 12 + (size - peeled) // 12:
         limit += limit // 2
         for position in range(peeled, size):
             j = order[position]
@@ -532,6 +575,7 @@ def set_up(
     S: Array,
     lam: Array,
     attractive: bool,
+    careful: bool,
     start_precision: Array,
     start_covariance: Array,
     matrices: Array,
@@ -543,21 +587,23 @@ def set_up(
     """Fill in one component's bounds, and a W within them.
 
     W moves from S towards an earlier covariance, or else the identity, as far as the bounds allow. Both ends
-    are positive semidefinite and the far one is definite, so W is too.
+    are positive semidefinite and the far one is definite, so W is too. Where correlations are weak, the point
+    of the bounds nearest to the identity is a closer start, and nearly always definite.
     """
-    W, K, lower, upper, moves = (
+    W, K, lower, upper, far = (
         matrices[DUAL],
         matrices[PRECISION],
         matrices[LOWER],
         matrices[UPPER],
-        matrices[SCRATCH],
+        vectors[SPARE],
     )
     scale, columns, warm = vectors[NODE_SCALE], indices[ACTIVE], len(start_precision) > 0
     for p in range(size + LANES):
         columns[p], scale[p] = (nodes[p], vectors[SCALE, nodes[p]]) if p < size else (nodes[0], 0.0)
     share, slack = 1.0, 1e-6 if warm else 0.0  # An earlier fit meets its bounds only so closely.
+    weak = not (warm or careful)
     for p in range(size):
-        i = nodes[p]
+        i, mass = nodes[p], zeros(W)
         for q in range(0, size, LANES):
             chosen, unit = load(columns, q), scale[p] * load(scale, q)
             centre = pick(S[i], chosen) * unit
@@ -566,38 +612,52 @@ def set_up(
             store(K[p], q, zeros(W))
             store(lower[p], q, centre - radius)
             store(upper[p], q, math.inf + centre if attractive else centre + radius)
-            store(moves[p], q, (pick(start_covariance[i], chosen) * unit if warm else zeros(W)) - centre)
-        W[p, p] = K[p, p] = lower[p, p] = upper[p, p] = 1.0
-        moves[p, p] = 0.0
+            store(far, q, pick(start_covariance[i], chosen) * unit if warm else zeros(W))
+        W[p, p] = K[p, p] = lower[p, p] = upper[p, p] = far[p] = 1.0
         for q in range(0, size, LANES):
-            goal = load(W[p], q) + share * load(moves[p], q)
+            soft = clip(zeros(W), load(lower[p], q), load(upper[p], q))
+            mass += soft * soft
+            goal = load(W[p], q) + share * (load(far, q) - load(W[p], q))
             if nonzero_bits(clip(goal, -slack + load(lower[p], q), slack + load(upper[p], q)) - goal):
                 for r in range(q, min(q + LANES, size)):
-                    room = matrices[LOWER + (moves[p, r] > 0), p, r] - W[p, r]
-                    if share * abs(moves[p, r]) > abs(room) + slack:
-                        share = room / moves[p, r]
-        for q in range(size if warm else 0):
-            K[p, q] = start_precision[i, nodes[q]] / (scale[p] * scale[q])
-            if math.isinf(matrices[LOWER + (K[p, q] > 0), p, q]):
-                K[p, q] = 0.0
-    if attractive and not warm:
-        single_linkage(W, lower, vectors[SPARE], indices, size)
+                    move = far[r] - W[p, r]
+                    room = matrices[LOWER + (move > 0), p, r] - W[p, r]
+                    if share * abs(move) > abs(room) + slack:
+                        share = room / move
+        weak &= total(mass) < 1 + WEAK
+        if warm:
+            for q in range(0, size, LANES):
+                store(matrices[SCRATCH, p], q, load(far, q))
+                store(far, q, pick(start_precision[i], load(columns, q)) * load(scale, q))
+            for r in range(find_nonzero(far, size, indices[ORDER])):
+                q = indices[ORDER, r]
+                if math.isfinite(matrices[LOWER + (far[q] > 0), p, q]):
+                    K[p, q] = start_precision[i, nodes[q]] / (scale[p] * scale[q])
+    if attractive and not warm and not weak:
+        single_linkage(W, lower, far, indices, size)
         return
     for p in range(size):
         for q in range(0, size, LANES):
-            store(
-                W[p], q, clip(load(W[p], q) + share * load(moves[p], q), load(lower[p], q), load(upper[p], q))
-            )
+            if weak:
+                store(W[p], q, clip(zeros(W), load(lower[p], q), load(upper[p], q)))
+            else:
+                store(
+                    W[p],
+                    q,
+                    (1 - share) * load(W[p], q)
+                    + (share * load(matrices[SCRATCH, p], q) if warm else zeros(W)),
+                )
+        W[p, p] = 1.0
 
 
 @inlined
 def relax(relaxation: float, rate: float) -> float:
     """Young's best over-relaxation, from the rate of convergence at the present one."""
     rate = math.sqrt(rate)  # A sweep updates each entry twice.
-    if not (relaxation - 1) ** HAGEMAN < rate < 1:
+    if not (relaxation - 1) ** 0.75 < rate < 1:
         return relaxation
     jacobi = (rate + relaxation - 1) ** 2 / (rate * relaxation**2)
-    return min(2 / (1 + math.sqrt(1 - jacobi)), relaxation + GROW, 1.8)
+    return min(2 / (1 + math.sqrt(1 - jacobi)), relaxation + 0.3, 1.8)
 
 
 @entry
@@ -614,7 +674,7 @@ def solve_members(
     precision: Array,
     covariance: Array,
     report: Array,
-    stop: Mask,
+    effort: Array,
     matrices: Array,
     vectors: Array,
     singles: Singles,
@@ -639,23 +699,26 @@ def solve_members(
             indices[NODES, i] = indices[SLOTS, i] = i
 
         first = dim if math.isnan(log_det) else 0
-        while first < dim and not stop[0]:
+        while first < dim:
             size = next_component(S, lam, attractive, vectors[SPARE], indices[NODES], first)
             nodes = indices[NODES, first:]
             first += size
             if size == 1:
                 continue
+            spend(effort, size * size * size)
             rows = dim if warm else 0
             start = start_precision[member, :rows], start_covariance[member, :rows]
-            set_up(S, lam, attractive, start[0], start[1], matrices, vectors, indices, nodes, size)
+            set_up(S, lam, attractive, careful, start[0], start[1], matrices, vectors, indices, nodes, size)
 
             residual, change, relaxation, optimism, sweeps = math.inf, math.inf, 1.0, OPTIMISM, 0
-            while residual > tol and sweeps < max_sweeps and not (math.isnan(change) or stop[0]):
+            while residual > tol and sweeps < max_sweeps and not math.isnan(change):
                 before = change
-                change = sweep(matrices, vectors, singles, indices, size, before, relaxation, careful)
+                change = sweep(matrices, vectors, singles, indices, size, before, relaxation, careful, effort)
                 sweeps += 1
                 if sweeps > 2 and not careful:
                     relaxation = relax(relaxation, change / before)
+                if optimism <= OPTIMISM and sweeps > 1:
+                    optimism = min(OPTIMISM, 0.8 * math.sqrt(change / before))
                 if optimism * change <= tol:
                     residual = certify(matrices, vectors, indices[ACTIVE], size)
                     optimism = min(residual / change, 1e6)

@@ -59,7 +59,8 @@ def finish(K: Array, lower: Array, upper: Array, tol: float) -> Fit | None:
             factor = cholesky(K, lower=True)
             root = solve_triangular(factor, identity, lower=True)
             covariance = root.T @ root
-            edges = _working_set(K, covariance, lower, upper)
+            # Far from the optimum on the present edges, most of the pairs that seem to want one do not.
+            edges = _working_set(K, covariance, lower, upper, newcomers=dim if previous < 0.5 else 1)
             if dim + len(edges.sign) > MAX_TERMS:
                 return None
             pairs = edges.first, edges.second
@@ -96,7 +97,7 @@ def _excess(W: Array, lower: Array, upper: Array) -> Array:
     return np.clip(W, lower, upper) - W
 
 
-def _working_set(K: Array, covariance: Array, lower: Array, upper: Array) -> Edges:
+def _working_set(K: Array, covariance: Array, lower: Array, upper: Array, newcomers: int) -> Edges:
     """The edges of K, and the pairs that most want one."""
     # Compare correlations, since far from the optimum an error in the variances makes every pair a violator.
     deviations = np.sqrt(covariance.diagonal())
@@ -104,7 +105,7 @@ def _working_set(K: Array, covariance: Array, lower: Array, upper: Array) -> Edg
     excess = np.triu(_excess(correlation, lower, upper) * (K == 0), 1)
     urgency = np.abs(excess) / np.maximum(1 - np.abs(correlation + excess), EPSILON)
     signs = np.triu(-np.sign(K), 1)
-    chosen = np.argpartition(urgency, -len(K), axis=None)[-len(K) :]
+    chosen = np.argpartition(urgency, -newcomers, axis=None)[-newcomers:]
     signs.flat[chosen] += np.sign(excess.flat[chosen])
     first, second = np.nonzero(signs)
     return Edges(first, second, signs[first, second])

@@ -1,15 +1,13 @@
 """A problem's settings, and the one call of the compiled solver."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from threading import get_ident
+from threading import current_thread, get_ident, main_thread
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from covstab.arrays import Array, Mask
+from covstab.arrays import Array
 from covstab.errors import InputError
 from covstab.solvers import kernels
 from covstab.solvers.inputs import as_penalty
@@ -19,7 +17,6 @@ TOLERANCE = 1e-6
 MAX_SWEEPS = 400
 
 _COLD = np.empty((0, 1, 1)), np.empty((0, 1, 1))
-_NEVER = np.zeros(1, dtype=bool)
 
 
 class Settings(NamedTuple):
@@ -46,18 +43,12 @@ class Settings(NamedTuple):
         return S.diagonal() + self.penalize_diagonal * self.lam.diagonal()
 
 
-class Attempts(NamedTuple):
-    """What `kernels.solve_members` leaves for a stack."""
-
-    precision: Array
-    covariance: Array
-    report: Array
-    failures: int
+def make_settings(dim: int, lam: Any, penalize_diagonal: bool, attractive: bool, tol: float) -> Settings:
+    build = _remembered_settings if isinstance(lam, (float, int)) else _settings
+    return build(dim, lam, penalize_diagonal, attractive, tol)
 
 
-def make_settings(
-    dim: int, lam: ArrayLike, penalize_diagonal: bool, attractive: bool, tol: float
-) -> Settings:
+def _settings(dim: int, lam: Any, penalize_diagonal: bool, attractive: bool, tol: float) -> Settings:
     if not 0 < tol < 0.1:
         raise InputError(f"tol must be between 0 and 0.1, not {tol!r}")
     penalty = as_penalty(lam, dim)
@@ -68,33 +59,26 @@ def make_settings(
     )
 
 
+_remembered_settings = lru_cache(maxsize=256)(_settings)
+
+
 def attempt(
     scatters: Array, settings: Settings, start: tuple[Array, Array] | None = None, careful: bool = False
-) -> Attempts:
-    """Run the sweeps on a stack, from the precisions and covariances in `start`."""
-    if scatters.size * scatters.shape[1] < 4e6:
-        return _call(scatters, settings, start, careful, _NEVER)
-    # Python handles Ctrl-C only in the main thread and between calls, so a long call gets its own thread.
-    stop, pool = np.zeros(1, dtype=bool), ThreadPoolExecutor(1)
-    try:
-        return pool.submit(_call, scatters, settings, start, careful, stop).result()
-    finally:
-        stop[0] = True
-        pool.shutdown(wait=False)
+) -> tuple[Array, Array, Array, int]:
+    """Run the sweeps on a stack, from the precisions and covariances in `start`.
 
-
-def _call(
-    scatters: Array, settings: Settings, start: tuple[Array, Array] | None, careful: bool, stop: Mask
-) -> Attempts:
+    Return the precisions, the covariances, the report of `kernels.solve_members`, and the number of failures.
+    """
     count, dim, _ = shape = scatters.shape
     lam, penalize_diagonal, attractive, tol, plain = settings
-    outputs = np.zeros(shape), np.zeros(shape), np.empty((count, 3))
-    workspace = _reused_workspace(dim, get_ident()) if dim <= 256 else _workspace(dim)
+    precision, covariance, report = np.zeros(shape), np.zeros(shape), np.empty((count, 3))
+    workspace = _reused_workspace(dim, get_ident()) if dim <= 512 else _workspace(dim)
     problem = scatters, lam, penalize_diagonal, attractive, tol, careful, 0 if plain else MAX_SWEEPS
-    return Attempts(*outputs, kernels.solve_members(*problem, *(start or _COLD), *outputs, stop, *workspace))
+    failures = kernels.solve_members(*problem, *(start or _COLD), precision, covariance, report, *workspace)
+    return precision, covariance, report, failures
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def _reused_workspace(dim: int, thread: int) -> tuple[Any, ...]:
     """Allocating would take as long as a small fit."""
     return _workspace(dim)
@@ -103,10 +87,13 @@ def _reused_workspace(dim: int, thread: int) -> tuple[Any, ...]:
 def _workspace(dim: int) -> tuple[Any, ...]:
     # A spare lane takes padding. An odd number of lanes keeps a column's entries in different cache sets.
     width = (math.ceil(dim / LANES) + 1 | 1) * LANES
+    # Only the main thread runs signal handlers, so the others never stop to look for Ctrl-C.
+    effort = np.array([0.0 if current_thread() is main_thread() else -math.inf])
     return (
+        effort,
         _aligned((len(kernels.MATRICES), dim, width), np.float64),
         _aligned((len(kernels.VECTORS), width), np.float64),
-        _aligned((len(kernels.SINGLES), max(dim, LANES), width), np.float32),
+        _aligned((len(kernels.SINGLES), dim + LANES, width), np.float32),
         _aligned((len(kernels.INDICES), width), np.uint32),
     )
 
