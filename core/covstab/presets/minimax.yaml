@@ -1,4 +1,4 @@
-title: The best possible risk, for diagonal and for arbitrary matrices (SGJ Proposition 3)
+title: The best possible risk, for diagonal and for all matrices (SGJ Proposition 3)
 description: >-
   Soloff, Guntuboyina and Jordan show that the least worst-case risk is of order 1 / n over diagonal matrices,
   where the scaled variances reach sqrt(n / (n - 2)) - 1. Over all matrices it is at least

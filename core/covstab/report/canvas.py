@@ -32,6 +32,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
+    "axes.axisbelow": True,
     "axes.titlesize": 9,
     "axes.titley": 1.0,
     "xtick.labelsize": 8,

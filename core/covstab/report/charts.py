@@ -23,7 +23,7 @@ class Panel:
     x_label: str
     y_label: str
     points: pd.DataFrame
-    """With `line`, `x`, `y`, `low` and `high`, and perhaps `x_low` and `exponent`. For dots, `x` is a name."""
+    """With `line`, `x` (a name, for dots), `y`, `low` and `high`, and perhaps `x_low` and `exponent`."""
     log_x: bool = False
     log_y: bool = False
     marks: dict[float, str] = field(default_factory=dict)
@@ -63,7 +63,7 @@ def _risks(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _risk_dots(view: View) -> Chart:
-    caption = "Bars are two standard errors. The ranking pairs the replicates, so it can separate bars that overlap."
+    caption = "Bars are two standard errors. The ranking is paired, so it can separate bars that overlap."
     return _dots(view, "Risk of each estimator", caption, _risks(view.table("risk")))
 
 
@@ -96,7 +96,8 @@ def _distances(view: View, dots: bool) -> Chart:
     title = "How far the contamination moves each statistic"
     caption = (
         "The points are upper estimates of the distance between the statistic's laws with and without "
-        f"contamination. Each {'bar' if dots else 'band'} runs down to the lower estimate, and adds two standard errors"
+        f"contamination. Each {'bar' if dots else 'band'} runs down to the lower estimate, and adds two "
+        "standard errors"
     )
     if dots:
         return _dots(view, title, f"{caption}.", rows[rows["level"] > 0])
@@ -123,7 +124,7 @@ def _along_paths(view: View, table: str) -> Chart:
     chart = _chart(title, caption, rows, ["path", "setting"], view.main_scenarios, log_x=rows["x"].min() > 0)
     for panel in chart.panels if view.has_graphs else ():
         choices = Graphs(view).choices.merge(panel.points[["setting", "estimator"]].drop_duplicates())
-        methods = choices["method"].str.removeprefix("held-out ").groupby(choices["lam"])
+        methods = choices["method"].groupby(choices["lam"])
         panel.marks.update(methods.agg(", ".join))
     return chart
 
@@ -187,7 +188,7 @@ def _chart(
 
 
 def _words(rows: pd.DataFrame, key: str) -> pd.Series:
-    return "n " + rows[key].astype(str) if key == "n" else rows[key]
+    return "n = " + rows[key].astype(str) if key == "n" else rows[key]
 
 
 def _needs_log(points: pd.DataFrame) -> bool:

@@ -30,7 +30,7 @@ class Contents:
         self.view = view = View(result)
         self.title = plain(view.spec["title"] or "A covstab study")
         self._charts = plan_charts(view) if len(view.cells) else {}
-        self.figure_names = [*self._charts, *[NETWORK] * view.has_graphs]
+        self.figure_names = [*[NETWORK] * view.has_graphs, *self._charts]
         self._illustrations: dict[str, Illustration] = {}
 
     @lazy
@@ -50,9 +50,10 @@ class Contents:
             *decisions.portfolio(view),
             *findings.contamination(view),
             *findings.stability(view),
-            *decisions.remedy(view),
             *(decisions.penalties(view, self.graphs) if view.has_graphs else ()),
             *(decisions.edges(view, self.graphs) if view.has_graphs else ()),
+            *decisions.remedy(view),
+            *(decisions.remedy_for_edges(view, self.graphs) if view.has_graphs else ()),
             *findings.rates(view),
             *findings.failures(view),
             *data,
@@ -102,11 +103,13 @@ class Contents:
         edges = self.graphs.edges
         trusted = int(edges["trusted"].sum())
         drawn = edges.head(min(max(trusted, EDGES_FOR_CONTEXT), MOST_TRUSTED_DRAWN))
-        caption = f"{min(trusted, len(drawn)):,} of {counted(trusted, 'trusted edge')}"
+        caption = f"The {len(drawn)} strongest of " * (trusted > len(drawn)) + counted(
+            trusted, "trusted edge"
+        )
         if len(drawn) > trusted:
             caption += f", and the {len(drawn) - trusted} steadiest of the others"
         caption += (
-            ". Width shows the partial correlation. Variables with none of these edges are left out, and so are"
-            " names that find no room; edges.csv has them all."
+            ". Width shows the partial correlation. Variables with none of these edges are left out, and so "
+            "are names that find no room; edges.csv has them all."
         )
         return f"The network of {self.graphs.featured}{self.view.at_focus}", caption, draw_network(drawn)

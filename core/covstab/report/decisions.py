@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from covstab.measures.evidence import FALSE_EDGE_CHANCE, TRUSTED_FREQUENCY
 from covstab.report.findings import under
 from covstab.report.graphs import Graphs
 from covstab.report.view import CLEAN, View
-from covstab.report.words import LONGEST_NAME, Finding, counted, listed, measured, number, percent, plain
+from covstab.report.words import LONGEST_NAME, Finding, counted, listed, number, percent, plain
 
 MOST_PATHS = 4
 
 
 def scope(view: View) -> Iterator[Finding]:
     if any(model["kind"] in ("holdout", "bootstrap") for model in view.spec["models"]):
-        text = "Replicates reuse the file's rows, so standard errors, ties and frequencies are conditional on it."
+        text = "Replicates reuse the file's rows, so errors, ties and frequencies are conditional on it."
         if view.has_graphs and view.names.paths and view.ranked_losses:
             text += " A path's best lam is picked on the rows that score it, which flatters it a little."
         yield Finding("Data", text)
@@ -31,8 +29,8 @@ def portfolio(view: View) -> Iterator[Finding]:
         if equal.rank > 1 and equal.gap > 0:
             text = (
                 f"On new rows{view.at_focus} the portfolio of {best.estimator} has "
-                f"{percent(equal.gap / equal.mean)} less variance than equal weights: a standard deviation of "
-                f"{number(best.mean**0.5)} a row, against {number(equal.mean**0.5)}."
+                f"{percent(equal.gap / equal.mean)} less variance than equal weights: a standard deviation "
+                f"of {number(best.mean**0.5)} a row, against {number(equal.mean**0.5)}."
             )
         else:
             text = f"No estimator's portfolio has clearly less variance than equal weights{view.at_focus}."
@@ -56,15 +54,13 @@ def remedy(view: View) -> Iterator[Finding]:
         if len(own) == 2:
             first, second = own.itertuples()
             side = "level" if second.rank == first.rank else "ahead" if first.robust else "behind"
-            margin = (
-                f" by {measured(second.gap, second.gap_se)}" if side != "level" and second.gap > 0 else ""
-            )
+            margin = f" by {view.gap(second)}" if side != "level" and second.gap > 0 else ""
             outcomes.append(f"{side}{margin} {under(scenario)}")
             helps += [side == "ahead"] * (scenario != CLEAN)
     if helps:
         verdict = "is a remedy" if all(helps) else "is a partial remedy" if any(helps) else "is no remedy"
-        text = f"By {loss}{view.at_focus} the rank scatter {verdict}. Its best fit, against the best without it, is"
-        yield Finding("Remedy", f"{text} {listed(outcomes, 5)}.")
+        text = f"By {loss}{view.at_focus} the rank scatter {verdict}."
+        yield Finding("Remedy", f"{text} Against the best fit without it, it is {listed(outcomes, 5)}.")
 
 
 def penalties(view: View, graphs: Graphs) -> Iterator[Finding]:
@@ -75,11 +71,9 @@ def penalties(view: View, graphs: Graphs) -> Iterator[Finding]:
             + (f" ({counted(int(row.edges), 'edge')})" if row.edges >= 0 else "")
             for row in rows.itertuples()
         )
-        ends = [
-            f" The choice of {listed(own['method'])} is the {end} lam of the grid: a better one may lie beyond."
-            for end, own in rows.groupby("grid_end")
-        ]
-        yield Finding("Choice of lam", f"For {family}{view.at_focus}, {picks}.{''.join(ends)}", bool(ends))
+        ends = [f"{listed(own['method'])} at the {end} lam" for end, own in rows.groupby("grid_end")]
+        flag = f" At an end of the grid, so a better lam may lie beyond: {'; '.join(ends)}." if ends else ""
+        yield Finding("Choice of lam", f"For {family}{view.at_focus}, {picks}.{flag}", bool(ends))
 
 
 def trust_rule(view: View, graphs: Graphs) -> str:
@@ -107,14 +101,19 @@ def edges(view: View, graphs: Graphs) -> Iterator[Finding]:
         yield Finding("Edges", f"{text} {trust_rule(view, graphs)}")
     rows = view.focused("graphs").dropna(subset="overlap")
     if len(own := rows[rows["estimator"] == graphs.featured]):
-        text = f"A replicate's graph overlaps the whole fit of {graphs.featured} by {_overlaps(own)}."
-        # The same estimator on the other scatter shows what the ranks do for the edges.
-        if len(twin := rows[rows["estimator"] == view.names.twin(graphs.featured)]):
-            text += (
-                f" For {twin['estimator'].iloc[0]} it is {listed(map('{:.2f}'.format, twin['overlap']), 5)}."
-            )
+        values = listed((f"{row.overlap:.2f} {under(row.scenario)}" for row in own.itertuples()), 5)
+        text = f"The edge overlap of a replicate with the whole fit of {graphs.featured} is {values}."
         yield Finding("Edges", text)
 
 
-def _overlaps(rows: pd.DataFrame) -> str:
-    return listed((f"{row.overlap:.2f} {under(row.scenario)}" for row in rows.itertuples()), 5)
+def remedy_for_edges(view: View, graphs: Graphs) -> Iterator[Finding]:
+    """Compares the featured graph with that of the same estimator on the other scatter."""
+    rows = view.focused("graphs").dropna(subset="overlap")
+    least = rows[rows["scenario"] != CLEAN].groupby("estimator")["overlap"].min()
+    if graphs.featured in least and (twin := view.names.twin(graphs.featured)) in least:
+        usual, robust = sorted([graphs.featured, str(twin)], key=view.names.rank_based.__contains__)
+        text = (
+            f"For the edges of {usual}, the rank scatter takes the overlap under the worst contamination "
+            f"from {least[usual]:.2f} to {least[robust]:.2f}."
+        )
+        yield Finding("Remedy", text)

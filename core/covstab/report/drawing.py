@@ -14,6 +14,9 @@ from covstab.report.canvas import COLOURS, GREY, WIDTH, Picture
 from covstab.report.charts import Chart, Panel
 from covstab.report.words import plain, spread
 
+Styles = dict[str, tuple[str, str]]
+"""The colour and marker of each line."""
+
 MARKERS = "os^Dv<>PXp"
 # In inches.
 LETTER, LINE = 0.072, 0.16
@@ -23,15 +26,7 @@ def draw(chart: Chart) -> Picture:
     count = len(chart.panels)
     names = [plain(name, 42) for name in chart.panels[0].points["x"].cat.categories] if chart.dots else []
     measures = len({panel.y_label for panel in chart.panels})
-    columns = (
-        count
-        if count <= 3
-        else 2
-        if count == 4 or (count <= 8 and count == 2 * measures)
-        else 4
-        if count / measures in (2, 4, 8) and not names
-        else 3
-    )
+    columns = _columns(count, count / measures)
     rows = math.ceil(count / columns)
     margin = LETTER * max(map(len, names)) if names else 0.0
     step = min((WIDTH - margin) / columns, 6.5)
@@ -65,8 +60,8 @@ def draw(chart: Chart) -> Picture:
             _dots(axes, panel, styles, names if column == 0 else [""] * len(names))
         else:
             axes.set_ylabel(textwrap.fill(panel.y_label, int(height / LETTER) + 4, break_long_words=False))
-            axes.yaxis.set_label_coords(-0.5 / width, 0.5)
-            _lines(axes, panel, styles, height)
+            axes.yaxis.set_label_coords(-0.56 / width, 0.5)
+            _lines(axes, panel, styles, height, _shared_limits(chart, panel))
         if not np.isfinite(panel.points["y"]).any():
             axes.text(
                 0.5, 0.5, "no value: see the failures", transform=axes.transAxes, ha="center", color=GREY
@@ -78,6 +73,11 @@ def draw(chart: Chart) -> Picture:
     return figure
 
 
+def _columns(panels: int, of_one_measure: float) -> int:
+    """A row for each measure, where that fits."""
+    return 2 if panels == 4 or (of_one_measure in (2, 4) and panels <= 8) else min(panels, 3)
+
+
 def _values(panel: Panel, line: str, *columns: str) -> Array:
     """The line's columns in the order of x, with NaN for what cannot be drawn."""
     own = panel.points[panel.points["line"] == line]
@@ -85,7 +85,23 @@ def _values(panel: Panel, line: str, *columns: str) -> Array:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def _lines(axes: Axes, panel: Panel, styles: dict[str, tuple[str, str]], height: float) -> None:
+def _shared_limits(chart: Chart, panel: Panel) -> tuple[float, float] | None:
+    """One y axis for the panels of a measure, so that they can be compared, unless that would flatten one."""
+    group = [each for each in chart.panels if each.y_label == panel.y_label]
+    values = [each.points[["y", "low", "high"]].to_numpy(float) for each in group]
+    values = [np.log(own[own > 0]) if panel.log_y else own[np.isfinite(own)] for own in values]
+    if len(group) == 1 or any(each.log_y != panel.log_y for each in group) or not all(map(len, values)):
+        return None
+    low, high = min(map(np.min, values)), max(map(np.max, values))
+    if not min(map(np.ptp, values)) > 0.3 * (high - low):
+        return None
+    low, high = low - 0.06 * (high - low), high + 0.04 * (high - low)
+    return (np.exp(low), np.exp(high)) if panel.log_y else (low, high)
+
+
+def _lines(
+    axes: Axes, panel: Panel, styles: Styles, height: float, limits: tuple[float, float] | None
+) -> None:
     points, ends = panel.points, []
     floor = points.loc[points["y"] > 0, "y"].min() / 2
     for line, (colour, marker) in styles.items():
@@ -104,6 +120,8 @@ def _lines(axes: Axes, panel: Panel, styles: dict[str, tuple[str, str]], height:
     )
     if "x_low" in points:
         _input_brackets(axes, panel)
+    if limits:
+        axes.set_ylim(limits)
     _ticks(axes.xaxis, 4)
     _ticks(axes.yaxis, 5)
     if panel.log_x:
@@ -111,7 +129,7 @@ def _lines(axes: Axes, panel: Panel, styles: dict[str, tuple[str, str]], height:
         axes.set_xticks(spread(sizes, 7 if axes.get_position().width > 0.3 else 5))
     axes.grid(axis="y", color="#e8ebef", linewidth=0.6)
     _label_ends(axes, ends, 0.13 / height)
-    for at, (x, text) in enumerate(panel.marks.items()):
+    for x, text in panel.marks.items():
         axes.axvline(x, color=GREY, linewidth=0.8, linestyle=":")
         axes.text(
             x,
@@ -126,7 +144,7 @@ def _lines(axes: Axes, panel: Panel, styles: dict[str, tuple[str, str]], height:
 
 
 def _input_brackets(axes: Axes, panel: Panel) -> None:
-    """Stacked along the foot of the panel, as one line with gaps, so that brackets that overlap stay apart."""
+    """Staggered along the foot of the panel, so that brackets that overlap stay apart."""
     brackets = panel.points.drop_duplicates("level").sort_values("level")[["x_low", "x"]].to_numpy(float)[1:]
     x = np.column_stack([brackets, np.full(len(brackets), np.nan)]).ravel()
     y = np.repeat(0.015 + 0.012 * (np.arange(len(brackets)) % 4), 3)
@@ -144,7 +162,7 @@ def _label_ends(axes: Axes, ends: list[tuple[float, float, str]], gap: float) ->
         least = place + gap
 
 
-def _dots(axes: Axes, panel: Panel, styles: dict[str, tuple[str, str]], names: list[str]) -> None:
+def _dots(axes: Axes, panel: Panel, styles: Styles, names: list[str]) -> None:
     for at, (line, (colour, marker)) in enumerate(styles.items()):
         own = panel.points[panel.points["line"] == line].sort_values("x")
         value, low, high = _values(panel, line, "y", "low", "high")
@@ -176,6 +194,11 @@ def _ticks(axis: Axis, most: int) -> None:
     else:
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(
-        FuncFormatter(lambda value, _: f"{value:z.5g}".replace("e-0", "e-").replace("e+0", "e"))
-    )
+    tiny = axis.get_scale() == "linear" and max(-low, high) < 1e-3
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_label(value, tiny)))
+
+
+def _tick_label(value: float, tiny: bool) -> str:
+    if tiny and value:
+        return np.format_float_scientific(value, 4, trim="-", exp_digits=1).replace(".e", "e")
+    return f"{value:z.6g}".replace("e-0", "e-").replace("e+0", "e")

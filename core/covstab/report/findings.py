@@ -1,7 +1,9 @@
 """What any study found, in sentences."""
 
 from collections.abc import Iterator
+from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from covstab.report.rates import HELD_FIXED, fit_rates, is_swept
@@ -22,7 +24,8 @@ def data(view: View) -> Iterator[Finding]:
         text = f"{name} gave {counted(file['rows'], noun)} of {counted(file['columns'], 'variable')}"
         text += f", from {file['first_date']} to {file['last_date']}." if file["first_date"] else "."
         if dropped := file["dropped_rows"]:
-            text += f" Gaps cost it {counted(dropped, 'row')}, {percent(dropped / (dropped + file['rows']))} of all."
+            share = percent(dropped / (dropped + file["rows"]))
+            text += f" Rows dropped for gaps: {dropped:,}, or {share} of all."
         yield Finding("Data", text, bool(dropped))
         for finding in file["findings"]:
             yield Finding("Data", f"{name}: {plain(finding['message'])}", True)
@@ -41,7 +44,8 @@ def accuracy(view: View) -> Iterator[Finding]:
             yield Finding("Accuracy", f"On clean data{view.at_focus}, {loss} {verb} {values}.")
     if (bounded := view.table("risk").dropna(subset=["mean", "bound"])).size:
         share = percent((bounded["mean"] / bounded["bound"]).max())
-        text = f"MTP2's proved bound applies in {counted(len(bounded), 'row')}. The risk is at most {share} of it."
+        text = f"MTP2's proved bound applies in {counted(len(bounded), 'row')}"
+        text += f". The nearest reaches {share} of it."
         yield Finding("Accuracy", text)
 
 
@@ -64,50 +68,39 @@ def _best(view: View, loss: str, scenario: str) -> str:
         rows = rows[~rows["estimator"].map(view.names.family).duplicated()]
     best, *others = rows.itertuples()
     if tied := [row.estimator for row in others if row.rank == 1]:
-        return f"{best.estimator} ({number(best.mean, 4)}) is tied for best with {listed(tied, 5)}."
-    text = f"{best.estimator} is best ({number(best.mean, 4)})."
+        return f"{best.estimator} is first, at {number(best.mean, 4)}, but tied with {listed(tied, 5)}."
+    text = f"{best.estimator} is best, at {number(best.mean, 4)}."
     if others and others[0].gap > 0:
-        text += f" Next is {others[0].estimator}, {measured(others[0].gap, others[0].gap_se)} behind."
+        text += f" Next is {others[0].estimator}, behind by {view.gap(others[0])}."
     return text
 
 
 def contamination(view: View) -> Iterator[Finding]:
-    risk = view.focused("risk").dropna(subset="mean")
-    for loss in (view.ranked_losses or list(view.losses))[:1]:
-        means = risk[risk["loss"] == loss].set_index(["estimator", "scenario"])["mean"]
-        for scenario in view.worst:
-            texts = (
-                [f"Under {scenario}, by {loss}, {_best(view, loss, scenario)}"] if view.ranked_losses else []
-            )
-            leader = view.leaders[0]
-            if (leader, CLEAN) in means and (leader, scenario) in means:
-                before, after = (number(means[leader, each], 4) for each in (CLEAN, scenario))
-                subject = f"It takes {leader}" if texts else f"{scenario} takes the {loss} of {leader}"
-                texts.append(
-                    f"{subject} from {before} to {after}{view.at_focus}.".replace(
-                        "It takes", "The contamination takes", 1
-                    )
-                )
-            if texts:
-                yield Finding("Contamination", " ".join(texts))
-    if view.worst and view.ranked_losses and len(view.cells) == 1 and view.spec["replications"] > 1:
-        yield from _safest(view, view.ranked_losses[0])
+    if not (view.worst and view.losses):
+        return
+    loss, leader = (view.ranked_losses or list(view.losses))[0], view.leaders[0]
+    rows = view.focused("risk").dropna(subset="mean")
+    rows = rows[(rows["loss"] == loss) & (rows["estimator"] == leader)]
+    if len(rows) > 1:
+        values = listed((f"{number(row.mean, 4)} {under(row.scenario)}" for row in rows.itertuples()), 5)
+        yield Finding("Contamination", f"The {loss} of {leader}{view.at_focus} is {values}.")
+    for scenario in view.worst if view.ranked_losses else ():
+        yield Finding("Contamination", f"By {loss} under {scenario}, {_best(view, loss, scenario)}")
+    if view.ranked_losses and len(view.cells) == 1 and view.spec["replications"] > 1:
+        yield from _safest(view, loss)
 
 
 def _safest(view: View, loss: str) -> Iterator[Finding]:
+    """The estimator that never fails and whose largest gap to the best is the least."""
     rows = view.focused("ranking")
-    rows = rows[rows["loss"] == loss].assign(
-        share=lambda rows: rows["gap"] / rows["mean"].sub(rows["gap"]).abs()
-    )
-    own = rows.groupby("estimator", sort=False)
-    gaps = own["gap"].max()[own["failed"].max() == 0]
-    if len(gaps := gaps.dropna()):
-        safest = own.get_group(gaps.idxmin())
-        cost = (
-            f"{percent(safest['share'].max())}" if view.losses[loss].better == "lower" else number(gaps.min())
-        )
-        behind = "best or tied for best" if safest["rank"].eq(1).all() else f"at most {cost} behind the best"
-        text = f"If you cannot rule these out, the safest by {loss} is {gaps.idxmin()}: clean or not, it is {behind}."
+    rows = rows[rows["loss"] == loss]
+    rows = rows[rows.groupby("estimator")["failed"].transform("max") == 0].dropna(subset="gap")
+    size = rows["gap"] / (rows["mean"] - rows["gap"]) if view.losses[loss].better == "lower" else rows["gap"]
+    worst = rows.assign(size=size).sort_values("size").drop_duplicates("estimator", keep="last")
+    for row in worst.head(1).itertuples():
+        tied = rows.loc[rows["estimator"] == row.estimator, "rank"].eq(1).all()
+        place = "best or tied for best" if tied else f"behind the best by no more than {view.gap(row)}"
+        text = f"The safest choice by {loss} is {row.estimator}: in each of these scenarios it is {place}."
         yield Finding("Contamination", text)
 
 
@@ -125,11 +118,11 @@ def stability(view: View) -> Iterator[Finding]:
             own = shown[(shown["statistic"] == statistic) & (shown["scenario"] == scenario)]
             if len(own):
                 text = _movement(own.sort_values("distance", kind="stable"))
-                yield Finding("Stability", f"Under {scenario}{view.at_focus}, {statistic} {text}")
+                yield Finding("Stability", f"Under {scenario}{view.at_focus}, the law of {statistic} {text}")
     if (bounded := rows[rows["bound"] > 0]).size:
         share = percent((bounded["distance"] / bounded["bound"]).max())
         text = f"A proved bound applies to {len(bounded):,} of {counted(len(rows), 'distance')}."
-        yield Finding("Stability", f"{text} None is more than {share} of its bound.")
+        yield Finding("Stability", f"{text} The nearest reaches {share} of it.")
 
 
 def _movement(rows: pd.DataFrame) -> str:
@@ -139,11 +132,11 @@ def _movement(rows: pd.DataFrame) -> str:
         slope = f", or {number(least.slope)} per unit of input distance" if least.slope > 0 else ""
         return f"moves by {measured(least.distance, least.se)} with {least.estimator}{slope}."
     most = others[-1]
-    text = f"moves least with {least.estimator} ({number(least.distance)})"
-    text += f" and most with {most.estimator} ({number(most.distance)})."
+    text = f"moves least with {least.estimator}, by {number(least.distance)},"
+    text += f" and most with {most.estimator}, by {number(most.distance)}."
     ceiling = least.distance + 2 * least.se
     if close := [row.estimator for row in others if not row.lower - 2 * row.lower_se > ceiling]:
-        text += f" Within its bracket, {listed(close, 3)} may move as little."
+        text += f" The brackets leave open that {listed(close, 3)} may move as little."
     return text
 
 
@@ -151,21 +144,22 @@ def rates(view: View) -> Iterator[Finding]:
     for size in (size for size in HELD_FIXED if is_swept(view, size)):
         fits = fit_rates(view, size)
         by_model = view.cells["model"].nunique() > 1 and fits.groupby(["loss", "model"]).ngroups <= MOST_LINES
-        groups = fits.groupby(["loss", "model"] if by_model and size == "n" else ["loss"], sort=False)
-        for _, ((loss, *model), own) in zip(range(MOST_LINES), groups, strict=False):
-            curves = zip(range(5), own.groupby("estimator", sort=False), strict=False)
-            powers = listed((f"{_power(size, rows)} for {name}" for _, (name, rows) in curves), 5)
-            subject = f"{loss} for {model[0]}" if model else loss
-            caveat = " Two sizes cannot show whether it is a power law." if own["points"].max() == 2 else ""
-            yield Finding("Rates", f"The clean {subject} goes like {powers}.{caveat}")
+        groups = fits.groupby(["loss", "model"] if by_model else ["loss"], sort=False)
+        for (loss, *model), own in islice(groups, MOST_LINES):
+            curves = own.groupby("estimator", sort=False)
+            powers = [f"{_power(size, rows)} for {name}" for name, rows in islice(curves, 5)]
+            subject = f"For {model[0]}, the" if model else "The"
+            others = [f"other powers for {curves.ngroups - 5:,} more"] * (curves.ngroups > 5)
+            yield Finding("Rates", f"{subject} clean {loss} goes like {listed(powers + others, 6)}.")
+        if fits["points"].max() == 2:
+            yield Finding("Rates", f"Two values of {size} cannot show whether the risk is a power of it.")
 
 
 def _power(size: str, fits: pd.DataFrame) -> str:
     low, high = (f"{size}^{value:z.2f}" for value in (fits["exponent"].min(), fits["exponent"].max()))
-    bend = fits["last"] - fits["exponent"]
-    if len(fits) == 1 and abs(bend.iloc[0]) > 0.15:
-        return f"{low} ({size}^{fits['last'].iloc[0]:z.2f} in the last step)"
-    return low if low == high else f"{low} to {high}"
+    if ((fits["last"] - fits["exponent"]).abs() > 0.15).all() and np.ptp(fits["last"]) < 0.1:
+        high += f" ({size}^{fits['last'].mean():z.2f} in the last step)"
+    return high if high.startswith(low) else f"{low} to {high}"
 
 
 def failures(view: View) -> Iterator[Finding]:

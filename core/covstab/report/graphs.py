@@ -6,11 +6,11 @@ import pandas as pd
 from covstab.lazy import lazy
 from covstab.report.view import CELL, View
 
-METHODS = {"likelihood": "held-out likelihood", "ebic": "EBIC", "stars": "StARS"}
+METHODS = {"likelihood": "likelihood", "ebic": "EBIC", "stars": "StARS"}
 
 
 class Graphs:
-    """Those of the focus whose edges are listed: each choice of `lam`, and each estimator that has no path."""
+    """Those of the focus whose edges are listed: each choice of `lam`, and each estimator with no path."""
 
     def __init__(self, view: View) -> None:
         self._view = view
@@ -42,7 +42,7 @@ class Graphs:
 
     @lazy
     def featured(self) -> str:
-        """The graph with the most trusted edges. A chosen `lam` goes first, since MTP2 sees no negative edge."""
+        """The one with the most trusted edges. A chosen `lam` goes first, as MTP2 sees no negative edge."""
         chosen = self.trusted[self.trusted.index.isin(self.choices["estimator"])]
         return (
             chosen if chosen.any() else self.trusted if len(self.trusted) else pd.Series({"": 0})
@@ -50,7 +50,7 @@ class Graphs:
 
     @lazy
     def edges(self) -> pd.DataFrame:
-        """Those of the featured graph: trusted ones by strength, then the rest by how often they are selected."""
+        """Of the featured graph: the trusted by strength, then the rest by how often they are selected."""
         rows = self._edges[self._edges["estimator"] == self.featured]
         steadiness = np.where(rows["trusted"], 2, np.fmin(rows["frequency"], rows["worst"]))
         return rows.iloc[np.lexsort((-rows["partial_correlation"].abs(), -steadiness))]

@@ -1,4 +1,4 @@
-"""Places the nodes of a graph in the plane, in units of one edge."""
+"""Places the nodes of a graph in the plane, so that each edge is near the length that it is given."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -11,11 +11,11 @@ GAP = np.array([1.6, 1.0])
 """Between components. Names are wider than they are high."""
 
 
-def arrange(pairs: Indices, nodes: int) -> Array:
+def arrange(pairs: Indices, lengths: Array, nodes: int) -> Array:
     """Each connected component is laid out alone. They are then put in rows, the tallest first."""
-    graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), (nodes, nodes)).tocsr()
+    graph = coo_array((lengths, tuple(pairs.T)), (nodes, nodes)).tocsr()
     count, component = connected_components(graph, directed=False)
-    steps = shortest_path(graph, directed=False, unweighted=True)
+    steps = shortest_path(graph, directed=False)
     members = [np.flatnonzero(component == each) for each in range(count)]
     shapes = [_least_stress(steps[np.ix_(own, own)]) for own in members]
     boxes = np.array([shape.max(axis=0) + GAP for shape in shapes])
@@ -30,7 +30,7 @@ def arrange(pairs: Indices, nodes: int) -> Array:
 
 
 def _least_stress(steps: Array) -> Array:
-    """Distances in the plane as near as may be to those in the graph, by majorization from classical scaling."""
+    """Distances in the plane near those in the graph, by stress majorization from classical scaling."""
     squares = steps**2
     values, vectors = np.linalg.eigh(
         squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares - squares.mean()

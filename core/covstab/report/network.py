@@ -24,7 +24,7 @@ def draw_network(edges: pd.DataFrame) -> Picture:
         figure.text(0.5, 0.5, "no edge was selected", ha="center", color=GREY)
         return figure
     # The axes are in inches, so that the size of a name is known.
-    places = arrange(pairs, len(names))
+    places = arrange(pairs, np.where(edges["trusted"] | ~edges["trusted"].any(), 1.0, 1.8), len(names))
     places = places * min(
         (WIDTH - 1.2) / np.ptp(places[:, 0]).clip(1), 11 / np.ptp(places[:, 1]).clip(1), 2.2
     )

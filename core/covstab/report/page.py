@@ -35,7 +35,12 @@ def make_page(contents: Contents) -> str:
         names_note=view.names.note,
         decisions=contents.decision_tables,
         figures={name: contents.illustration(name) for name in contents.figure_names},
-        tables=[*tables.risks(view, view.table("risk")), *tables.rates(view), *tables.brackets(view)],
+        tables=[
+            *tables.risks(view, view.table("risk")),
+            *tables.rates(view),
+            *tables.bounds(view),
+            *tables.brackets(view),
+        ],
         most_tables=tables.MOST_TABLES,
         capped=max(len(view.losses), view.result.stability["statistic"].nunique()) > tables.MOST_TABLES,
         failures=tables.failures(view),

@@ -66,7 +66,7 @@ def wide(title: str, rows: pd.DataFrame, cell: Cell, file: str, note: str, most_
     for row in rows[numbers < MOST_ROWS].itertuples():
         lines.setdefault(tuple(str(getattr(row, key)) for key in keys), {})[getattr(row, across)] = cell(row)
     columns = rows[across].unique()
-    header = keys + [f"n {each}" if across == "n" else each for each in columns]
+    header = keys + [f"n = {each}" if across == "n" else each for each in columns]
     texts = [[*key, *(line.get(each, "") for each in columns)] for key, line in lines.items()]
     return Table(title, header, texts, int(numbers.max()) + 1, file, note, len(keys))
 
@@ -87,21 +87,16 @@ def _or_failed(text: str, row: Any) -> str:
 def risks(view: View, rows: pd.DataFrame, most_columns: int = MOST_COLUMNS) -> Iterator[Table]:
     keys = ["setting", "scenario", "estimator", "loss"]
     ranking = view.table("ranking")
-    first = ranking.loc[(ranking["rank"] == 1) & (view.spec["replications"] > 1), [*keys, "rank"]]
+    first = ranking[(ranking["rank"] == 1) & (view.spec["replications"] > 1)].dropna(subset="mean")
+    rows = rows.assign(best=pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(first[keys])))
 
     def cell(row: Any) -> str:
-        return _or_failed(measured(row.mean, row.se), row) + " *" * (row.rank == 1 and not pd.isna(row.mean))
+        return _or_failed(measured(row.mean, row.se), row) + " *" * row.best
 
-    for loss, own in _by(
-        rows.astype(dict.fromkeys(keys, str)).merge(
-            first.astype(dict.fromkeys(keys, str)), on=keys, how="left"
-        ),
-        "loss",
-    ):
-        better = view.losses[loss].better
-        note = "Mean ± standard error." + f" {str(better).capitalize()} is better. {TIES}" * (
-            loss in view.ranked_losses
-        )
+    for loss, own in _by(rows, "loss"):
+        note = "Mean ± standard error."
+        if loss in view.ranked_losses:
+            note += f" {str(view.losses[loss].better).capitalize()} is better. {TIES}"
         yield wide(loss, own, cell, "risk.csv", note, most_columns)
 
 
@@ -143,6 +138,17 @@ def rates(view: View) -> Iterator[Table]:
             yield long(f"Fitted rates in {size}", fits, keys, cells, "", note)
 
 
+def bounds(view: View) -> Iterator[Table]:
+    cells: dict[str, Cell] = {
+        "risk": lambda row: measured(row.mean, row.se),
+        "gamma": lambda row: number(row.gamma),
+        "bound": lambda row: number(row.bound),
+    }
+    note = "It holds for Gaussian rows of known mean, once n is at least 576 gamma^2 log(dim)."
+    if len(rows := view.table("risk").dropna(subset="gamma")):
+        yield long("MTP2's gamma and proved bound", rows, [*_varying(rows), "loss"], cells, "risk.csv", note)
+
+
 def failures(view: View) -> Table:
     rows = view.table("failures")
     cells: dict[str, Cell] = {
@@ -163,16 +169,8 @@ def rankings(view: View) -> Iterator[Table]:
     def cell(row: Any) -> str:
         if pd.isna(row.mean):
             return "failed"
-        text = (
-            measured(row.gap, row.gap_se)
-            if row.gap
-            else f"best: {number(row.mean, 4)}"
-            if row.rank == 1
-            else ""
-        )
-        text = _or_failed(text or number(row.gap), row) + f" (lam {row.lam:g})" * (
-            row.estimator in view.names.paths
-        )
+        text = f"best: {number(row.mean, 4)}" if row.rank == 1 and row.gap == 0 else view.gap(row)
+        text = _or_failed(text, row) + f", lam {row.lam:g}" * (row.estimator in view.names.paths)
         return text + " *" * (row.rank == 1 and view.spec["replications"] > 1)
 
     note = f"How far each is behind the best, ± the standard error of the paired difference. {TIES}"
@@ -188,11 +186,11 @@ def of_leaders(view: View, name: str) -> pd.DataFrame:
 
 def graph_sizes(view: View, graphs: Graphs) -> Table:
     overlap = graphs.rows.set_index(["estimator", "scenario"])["overlap"]
-    ends = graphs.choices.dropna(subset="grid_end").groupby("estimator")["grid_end"].first()
+    ends = set(graphs.choices.dropna(subset="grid_end")["estimator"])
     rows = graphs.rows[graphs.rows["scenario"] == CLEAN]
     rows = rows.assign(
         chosen=[
-            listed(graphs.chosen_by(name)) + (f" ({ends[name]} lam of the grid)" if name in ends else "")
+            listed(graphs.chosen_by(name)) + (" (grid end)" if name in ends else "")
             for name in rows["estimator"]
         ]
     )
@@ -206,8 +204,8 @@ def graph_sizes(view: View, graphs: Graphs) -> Table:
         **{scenario: overlap_in(scenario) for scenario in view.main_scenarios},
     }
     note = (
-        "Edges are those of the fit to the whole file or model. The last columns give the overlap of a "
-        "replicate's graph with that one: edges in both over edges in either."
+        "Likelihood is that of held-out rows. Edges are those of the fit to the whole file or model. The "
+        "last columns give the overlap of a replicate's graph with it: edges in both over edges in either."
     )
     keys = ["estimator", *["chosen"] * len(graphs.choices[:1])]
     return long(f"Graphs and the choice of lam{view.at_focus}", rows, keys, cells, "graphs.csv", note)

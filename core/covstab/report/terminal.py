@@ -10,7 +10,7 @@ from covstab.report.tables import Table
 from covstab.report.words import plain
 
 WIDTH = 100
-INDENT = 15
+INDENT = 16
 MOST_ROWS = 12
 MOST_COLUMNS = 4
 

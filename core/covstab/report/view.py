@@ -1,6 +1,6 @@
 """A result as the report sees it: its tables under short, printable names, and what the study varies."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from pydantic import TypeAdapter
@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from covstab.lazy import lazy
 from covstab.measures.losses import AnyLoss, Loss
 from covstab.report.names import EstimatorNames
-from covstab.report.words import distinct, listed
+from covstab.report.words import distinct, listed, measured
 
 if TYPE_CHECKING:
     from covstab.study.result import Result
@@ -44,6 +44,9 @@ class View:
         if "level" in rows:
             rows = rows.merge(self.scenarios, on=["contamination", "level"], how="left")
             short["contamination"] = self._contaminations
+        if "statistic" in rows:  # Weights have no units, so this much is rounding.
+            still = rows["statistic"].str.startswith("portfolio_weights") & (rows["distance"] < 1e-12)
+            rows.loc[still, ["distance", "se", "lower", "lower_se", "slope"]] = 0.0
         return rows.assign(**{column: rows[column].map(names) for column, names in short.items()})
 
     @lazy
@@ -54,8 +57,8 @@ class View:
         follows_n &= cells.groupby("model")["dim"].transform("nunique").gt(1)
         parts = {
             "model": cells["model"].map(self._models).astype(str),
-            "dim": "dim " + cells["dim"].astype(str),
-            "n": "n " + cells["n"].astype(str),
+            "dim": "dim = " + cells["dim"].astype(str),
+            "n": "n = " + cells["n"].astype(str),
         }
         varying = {key: part for key, part in parts.items() if cells[key].nunique() > 1}
         fixed_dim = {"dim": parts["dim"].mask(follows_n, "")} if "dim" in varying else {}
@@ -77,7 +80,9 @@ class View:
             name = self._contaminations[label]
             if level == 0:
                 return CLEAN
-            return f"{100 * level:.10g}% {name}" if label.startswith(shares) else f"{name} at {level:.10g}"
+            return (
+                f"{100 * level:.10g}% {name}" if label.startswith(shares) else f"{name} at level {level:.10g}"
+            )
 
         scenarios["scenario"] = pd.Series([describe(*each) for each in scenarios.to_numpy()], dtype=str)
         scenarios["repeat"] = scenarios["scenario"].duplicated()
@@ -131,18 +136,25 @@ class View:
         winners = rows.drop_duplicates("scenario")["estimator"]
         return clean[~clean.map(self.names.family).duplicated() | clean.isin(winners)].tolist()
 
+    def gap(self, row: Any) -> str:
+        """How far a row of the ranking is behind the best: as a share of its loss, where 0 is perfect."""
+        best = row.mean - row.gap
+        if self.losses[row.loss].better == "higher" or not best > 0:
+            return measured(row.gap, row.gap_se)
+        return measured(100 * row.gap / best, 100 * row.gap_se / best).replace(" ±", "% ±") + "%"
+
     def where(self, settings: pd.Series) -> str:
         """Some of the settings in words, by their model, dim or n if that tells them from the rest."""
         own = self.cells["setting"].isin(settings)
         if own.all():
-            return f"in all {len(own):,} settings" if len(own) > 1 else ""
+            return {1: "", 2: "in both settings"}.get(len(own), f"in all {len(own):,} settings")
         for key in CELL:
             values = self.cells.loc[own, key].unique()
             if len(values) <= 3 and own.equals(self.cells[key].isin(values)):
                 return (
                     f"for {listed(map(self._models.get, values))}"
                     if key == "model"
-                    else f"at {key} {listed(values)}"
+                    else f"at {key} = {listed(values)}"
                 )
         return f"in {own.sum():,} of {len(own):,} settings"
 
