@@ -64,7 +64,7 @@ def test_matches_cvxpy(kind, dim, place):
 @pytest.mark.parametrize("kind", KINDS)
 @given(
     seed=st.integers(0, 2**32),
-    dim=st.sampled_from([2, 3, 8, 40, 110]),
+    dim=st.sampled_from([2, 3, 8, 40, 150]),
     decades=st.sampled_from([0, 2, 6]),
     place=st.sampled_from([0, 1e-15, 1e-12, 1e-6, 0.3, 0.8]),
 )

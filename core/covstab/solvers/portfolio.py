@@ -103,7 +103,7 @@ def markowitz_stack(means: Array | None, covariances: Array, target: float | Non
     if reachable.any():
         members = slice(None) if reachable.all() else reachable
         problems = covariances[members], excess[members], eligible[members]
-        if dim <= 2 * _SHORTLIST:
+        if dim <= 3 * _SHORTLIST:
             weights[members] = _solve_with_daqp(*problems)
         else:
             weights[members] = [_solve_on_shortlist(*problem) for problem in zip(*problems, strict=True)]
