@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.covariance import EmpiricalCovariance
 from sklearn.utils.validation import validate_data
 
@@ -21,7 +20,7 @@ class _Estimator(EmpiricalCovariance):  # type: ignore[misc]
     covariance: str | None
     tol: float
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
         """Fit to the rows of X or, with `covariance="precomputed"`, to the covariance matrix X."""
         if self.covariance not in (None, "precomputed"):
             raise InputError(f"covariance must be None or 'precomputed', not {self.covariance!r}")
@@ -52,8 +51,8 @@ class _Estimator(EmpiricalCovariance):  # type: ignore[misc]
 class GraphicalLasso(_Estimator):
     """A stand-in for `sklearn.covariance.GraphicalLasso`, which leaves the diagonal free of penalty.
 
-    `tol` bounds the relative error of `precision_` and `covariance_`, and a fit that misses it raises. `mode`,
-    `enet_tol`, `max_iter`, `verbose` and `eps` steer scikit-learn's own method: they are accepted and unused.
+    `tol` bounds the relative error of `precision_` and `covariance_`, and a fit that misses it raises.
+    `mode`, `enet_tol`, `max_iter`, `verbose` and `eps` steer scikit-learn's own method, and are unused here.
     """
 
     def __init__(

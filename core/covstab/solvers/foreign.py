@@ -1,3 +1,4 @@
+# mypy: disable-error-code="untyped-decorator"
 """C functions that the kernels call. They are linked by name, since a pointer would defeat numba's cache."""
 
 from typing import Any

@@ -50,8 +50,10 @@ def as_scatter(S: ArrayLike, names: Names) -> tuple[Array, Names]:
     return matrix, names
 
 
-def as_start(start: Fit | Fits, shape: tuple[int, ...]) -> tuple[Array, Array]:
+def as_start(start: Fit | Fits | None, shape: tuple[int, ...]) -> tuple[Array, Array] | None:
     """The stacks of precisions and covariances of an earlier result."""
+    if start is None:
+        return None
     precision, covariance = as_floats(start.precision, "start"), as_floats(start.covariance, "start")
     if not precision.shape == covariance.shape == shape:
         raise InputError(f"start has the shape {precision.shape}, but the problem has the shape {shape}")

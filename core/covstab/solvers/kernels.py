@@ -1,4 +1,4 @@
-"""The compiled solver. Read it from the bottom: `solve_members`, `sweep`, `certify`, and then their parts.
+"""The compiled solver. Read upwards: `solve_members`, `ascend`, `sweep`, `certify`, and their parts.
 
 Scaled to a unit diagonal, both estimators have the dual
 
@@ -32,13 +32,15 @@ from covstab.solvers.simd import LANES, clip, load, lowest_bit, nonzero_bits, pi
 Singles: TypeAlias = NDArray[np.float32]
 Positions: TypeAlias = NDArray[np.uint32]  # Unsigned, so that numba does not test for a negative index.
 
-DUAL, PRECISION, LOWER, UPPER, SCRATCH = MATRICES = range(5)
-COEFFICIENTS, TARGET, SIGN, COLUMN, EXCESS, SPARE, SCALE, NODE_SCALE = VECTORS = range(8)
+DUAL, PRECISION, LOWER, UPPER, SYSTEM = MATRICES = range(5)
+COEFFICIENTS, TARGET, SIGN, COLUMN, EXCESS, SPARE, SCALE, DEVIATION = VECTORS = range(8)
 SHADOW, BLOCK, ITERATION = SINGLES = range(3)
-ACTIVE, SLOTS, ORDER, DEGREE, NODES = INDICES = range(5)
+ACTIVE, SLOTS, ORDER, DEGREE, COMPONENTS, NODES = INDICES = range(6)
 
 EPSILON = 2.0**-52
 ROUNDING = 1e-29  # A sum of squares below this is rounding error.
+WORST_ERROR = 0.01  # Where rounding alone could cost more than this, no fit is returned.
+MAX_SWEEPS = 400
 
 # These change the speed only.
 FEW = 7  # Up to this many neighbours, elimination beats conjugate gradients.
@@ -55,6 +57,7 @@ OPTIMISM = 0.15  # The residual is expected to be this share of the last sweep's
 entry = kernel(_nrt=False, no_cfunc_wrapper=True)
 called = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 inlined = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
+spliced = kernel(inline="always")  # For a function with one caller, which need not be compiled by itself.
 
 
 # Rows
@@ -143,9 +146,9 @@ def solve_exactly(matrices: Array, vectors: Array, active: Positions, count: int
     """Solve for b by elimination. Return the new size of the active set, or -1 if W is not definite.
 
     Where the solution has a wrong sign, b moves towards it until a coefficient reaches zero and leaves. Each
-    such step improves the objective, so the active set cannot cycle. If `hasty`, all wrong signs leave at once.
+    such step improves the objective, so the active set cannot cycle. If `hasty`, they all leave at once.
     """
-    W, block = matrices[DUAL], matrices[SCRATCH]
+    W, block = matrices[DUAL], matrices[SYSTEM]
     b, sign, x = vectors[COEFFICIENTS], vectors[SIGN], vectors[SPARE]
     while True:
         store(active, count, zeros(active))
@@ -423,14 +426,17 @@ def sweep(
 
 
 @called
-def certify(matrices: Array, vectors: Array, active: Positions, size: int) -> float:
+def certify(
+    matrices: Array, vectors: Array, active: Positions, nodes: Positions, size: int, spare: Array
+) -> float:
     """Make K symmetric, and bound its relative error and its inverse's, provided that it is definite.
 
     W is within its bounds, and is put at the right bound wherever K has an edge. So K is the exact optimum for
     a scatter matrix that is off by inv(K) - W. In the norm that K defines, that distance is d, where
     d^2 = trace((K W - I)^2), and since log det is self-concordant, the error is at most d / (1 - 2 d).
+    Half of K W is kept in the cells of `spare` that belong to `nodes`.
     """
-    W, K, product, weights = matrices[DUAL], matrices[PRECISION], matrices[SCRATCH], vectors[SPARE]
+    W, K, product, weights = matrices[DUAL], matrices[PRECISION], vectors[COLUMN], vectors[SPARE]
     for j in range(size):
         for p in range(find_nonzero(K[j], size, active)):
             i = active[p]
@@ -445,10 +451,12 @@ def certify(matrices: Array, vectors: Array, active: Positions, size: int) -> fl
         count = find_nonzero(K[j], size, active)
         for p in range(count):
             weights[p] = K[j, active[p]]
-        combine(product[j], W, active, weights, count, size)
-        squares += (product[j, j] - 1) ** 2
+        combine(product, W, active, weights, count, size)
+        squares += (product[j] - 1) ** 2
         for i in range(j):
-            squares += 2 * product[j, i] * product[i, j]
+            squares += 2 * product[i] * spare[nodes[i], nodes[j]]
+        for i in range(j + 1, size):
+            spare[nodes[j], nodes[i]] = product[i]
     distance = math.sqrt(abs(squares)) + EPSILON * largest  # The bounds themselves were rounded.
     return distance / (1 - 2 * distance) if distance < 0.5 else math.inf
 
@@ -570,84 +578,64 @@ def single_linkage(W: Array, lower: Array, nearest: Array, indices: Positions, s
                 best, strongest = p, nearest[i]
 
 
-@called
-def set_up(
-    S: Array,
-    lam: Array,
-    attractive: bool,
-    careful: bool,
-    start_precision: Array,
-    start_covariance: Array,
-    matrices: Array,
-    vectors: Array,
-    indices: Positions,
-    nodes: Positions,
-    size: int,
-) -> None:
-    """Fill in one component's bounds, and a W within them.
-
-    W moves from S towards an earlier covariance, or else the identity, as far as the bounds allow. Both ends
-    are positive semidefinite and the far one is definite, so W is too. Where correlations are weak, the point
-    of the bounds nearest to the identity is a closer start, and nearly always definite.
-    """
-    W, K, lower, upper, far = (
-        matrices[DUAL],
-        matrices[PRECISION],
-        matrices[LOWER],
-        matrices[UPPER],
-        vectors[SPARE],
-    )
-    scale, columns, warm = vectors[NODE_SCALE], indices[ACTIVE], len(start_precision) > 0
-    for p in range(size + LANES):
-        columns[p], scale[p] = (nodes[p], vectors[SCALE, nodes[p]]) if p < size else (nodes[0], 0.0)
-    share, slack = 1.0, 1e-6 if warm else 0.0  # An earlier fit meets its bounds only so closely.
-    weak = not (warm or careful)
+@spliced
+def set_bounds(
+    S: Array, lam: Array, attractive: bool, matrices: Array, scale: Array, nodes: Positions, size: int
+) -> bool:
+    """Fill in a component's bounds, W = S and K = I. Return whether the correlations are weak."""
+    W, K, lower, upper = matrices[DUAL], matrices[PRECISION], matrices[LOWER], matrices[UPPER]
+    weak = True
     for p in range(size):
-        i, mass = nodes[p], zeros(W)
+        i, squares = nodes[p], zeros(W)
         for q in range(0, size, LANES):
-            chosen, unit = load(columns, q), scale[p] * load(scale, q)
-            centre = pick(S[i], chosen) * unit
-            radius = pick(lam[i], chosen) * unit if len(lam) > 1 else lam[0, 0] * unit
+            columns, unit = load(nodes, q), scale[p] * load(scale, q)
+            centre = pick(S[i], columns) * unit
+            radius = pick(lam[i], columns) * unit if len(lam) > 1 else lam[0, 0] * unit
+            low, high = centre - radius, math.inf + centre if attractive else centre + radius
             store(W[p], q, centre)
             store(K[p], q, zeros(W))
-            store(lower[p], q, centre - radius)
-            store(upper[p], q, math.inf + centre if attractive else centre + radius)
-            store(far, q, pick(start_covariance[i], chosen) * unit if warm else zeros(W))
-        W[p, p] = K[p, p] = lower[p, p] = upper[p, p] = far[p] = 1.0
-        for q in range(0, size, LANES):
-            soft = clip(zeros(W), load(lower[p], q), load(upper[p], q))
-            mass += soft * soft
-            goal = load(W[p], q) + share * (load(far, q) - load(W[p], q))
-            if nonzero_bits(clip(goal, -slack + load(lower[p], q), slack + load(upper[p], q)) - goal):
-                for r in range(q, min(q + LANES, size)):
-                    move = far[r] - W[p, r]
-                    room = matrices[LOWER + (move > 0), p, r] - W[p, r]
-                    if share * abs(move) > abs(room) + slack:
-                        share = room / move
-        weak &= total(mass) < 1 + WEAK
-        if warm:
-            for q in range(0, size, LANES):
-                store(matrices[SCRATCH, p], q, load(far, q))
-                store(far, q, pick(start_precision[i], load(columns, q)) * load(scale, q))
-            for r in range(find_nonzero(far, size, indices[ORDER])):
-                q = indices[ORDER, r]
-                if math.isfinite(matrices[LOWER + (far[q] > 0), p, q]):
-                    K[p, q] = start_precision[i, nodes[q]] / (scale[p] * scale[q])
-    if attractive and not warm and not weak:
-        single_linkage(W, lower, far, indices, size)
-        return
+            store(lower[p], q, low)
+            store(upper[p], q, high)
+            nearest = clip(zeros(W), low, high)
+            squares += nearest * nearest
+        weak &= total(squares) - max(lower[p, p], 0.0) ** 2 < WEAK
+        W[p, p] = K[p, p] = lower[p, p] = upper[p, p] = 1.0
+    return weak
+
+
+@spliced
+def start_from(
+    precision: Array, covariance: Array, matrices: Array, scale: Array, nodes: Positions, size: int
+) -> None:
+    """Move W from S towards an earlier fit, or else the identity, as far as the bounds allow.
+
+    S is semidefinite and the far end is definite, so W is definite. An empty fit stands for none.
+    """
+    W, K, warm = matrices[DUAL], matrices[PRECISION], len(precision) > 0
+    share, slack = 1.0, 1e-6 if warm else 0.0  # An earlier fit meets its bounds only so closely.
+    for p in range(size):
+        for q in range(p):
+            move = (covariance[nodes[p], nodes[q]] * scale[p] * scale[q] if warm else 0.0) - W[p, q]
+            room = matrices[LOWER + (move > 0), p, q] - W[p, q]
+            if share * abs(move) > abs(room) + slack:
+                share = room / move
     for p in range(size):
         for q in range(0, size, LANES):
-            if weak:
-                store(W[p], q, clip(zeros(W), load(lower[p], q), load(upper[p], q)))
-            else:
-                store(
-                    W[p],
-                    q,
-                    (1 - share) * load(W[p], q)
-                    + (share * load(matrices[SCRATCH, p], q) if warm else zeros(W)),
-                )
+            far = scale[p] * load(scale, q) * pick(covariance[nodes[p]], load(nodes, q)) if warm else zeros(W)
+            store(W[p], q, (1 - share) * load(W[p], q) + share * far)
         W[p, p] = 1.0
+        for q in range(size if warm else 0):
+            edge = precision[nodes[p], nodes[q]] / (scale[p] * scale[q])
+            K[p, q] = edge if math.isfinite(matrices[LOWER + (edge > 0), p, q]) else 0.0
+
+
+@spliced
+def start_near_identity(matrices: Array, size: int) -> None:
+    """Where correlations are weak, this start is the closest, and is nearly always definite."""
+    W, lower, upper = matrices[DUAL], matrices[LOWER], matrices[UPPER]
+    for p in range(size):
+        for q in range(0, size, LANES):
+            store(W[p], q, clip(zeros(W), load(lower[p], q), load(upper[p], q)))
 
 
 @inlined
@@ -660,6 +648,35 @@ def relax(relaxation: float, rate: float) -> float:
     return min(2 / (1 + math.sqrt(1 - jacobi)), relaxation + 0.3, 1.8)
 
 
+@spliced
+def ascend(
+    matrices: Array,
+    vectors: Array,
+    singles: Singles,
+    indices: Positions,
+    size: int,
+    tol: float,
+    careful: bool,
+    spare: Array,
+    effort: Array,
+) -> tuple[float, int]:
+    """Sweep until the fit is certified. Return the residual, above `tol` on failure, and the sweeps."""
+    residual, change, relaxation, optimism, sweeps = math.inf, math.inf, 1.0, OPTIMISM, 0
+    while residual > tol and sweeps < MAX_SWEEPS and not math.isnan(change):
+        before = change
+        change = sweep(matrices, vectors, singles, indices, size, before, relaxation, careful, effort)
+        sweeps += 1
+        if sweeps > 2 and not careful:
+            relaxation = relax(relaxation, change / before)
+        # The check costs a third of a sweep, so it waits until it is likely to pass.
+        if sweeps > 1 and optimism <= OPTIMISM:
+            optimism = min(OPTIMISM, 0.8 * math.sqrt(change / before))
+        if optimism * change <= tol:
+            residual = certify(matrices, vectors, indices[ACTIVE], indices[NODES], size, spare)
+            optimism = min(residual / change, 1e6)
+    return residual, sweeps
+
+
 @entry
 def solve_members(
     scatters: Array,
@@ -667,8 +684,8 @@ def solve_members(
     penalize_diagonal: bool,
     attractive: bool,
     tol: float,
+    plain: bool,
     careful: bool,
-    max_sweeps: int,
     start_precision: Array,
     start_covariance: Array,
     precision: Array,
@@ -683,71 +700,67 @@ def solve_members(
     """Fit each member into `precision` and `covariance`, which hold zeros, and return the number of failures.
 
     A row of `report` gets the residual, the sweeps and the log determinant, which is NaN for a failure. A
-    failure's matrices are its last K and W. With `max_sweeps` zero, the bounds meet and K is inverse to W.
+    failure's precision is its last K. `problem.Settings` describes the five arguments after the first.
     """
     dim, step, failures = scatters.shape[1], len(lam) > 1, 0
-    W, K, inverse, scale = matrices[DUAL], matrices[PRECISION], matrices[SCRATCH], vectors[SCALE]
+    W, K, order, nodes = matrices[DUAL], matrices[PRECISION], indices[COMPONENTS], indices[NODES]
+    scale, deviation = vectors[SCALE], vectors[DEVIATION]
     for member in range(len(scatters)):
-        S = scatters[member]
+        S, fitted = scatters[member], covariance[member]
         warm = member < len(start_precision) and start_precision[member, 0, 0] > 0
         worst, most, log_det = 0.0, 0, 0.0
-        for i in range(dim):
+        for i in range(dim):  # This is the whole fit of a node that has no edge.
             variance = S[i, i] + (lam[i * step, i * step] if penalize_diagonal else 0.0)
-            precision[member, i, i], covariance[member, i, i] = 1 / variance, variance
-            scale[i] = 1 / math.sqrt(variance)
+            precision[member, i, i], fitted[i, i] = 1 / variance, variance
             log_det -= math.log(variance) if 1e-290 < variance < 1e290 else math.nan
-            indices[NODES, i] = indices[SLOTS, i] = i
+            order[i] = indices[SLOTS, i] = i
 
         first = dim if math.isnan(log_det) else 0
         while first < dim:
-            size = next_component(S, lam, attractive, vectors[SPARE], indices[NODES], first)
-            nodes = indices[NODES, first:]
+            size = next_component(S, lam, attractive, vectors[SPARE], order, first)
             first += size
             if size == 1:
                 continue
             spend(effort, size * size * size)
-            rows = dim if warm else 0
-            start = start_precision[member, :rows], start_covariance[member, :rows]
-            set_up(S, lam, attractive, careful, start[0], start[1], matrices, vectors, indices, nodes, size)
+            for p in range(size):
+                i = nodes[p] = order[first - size + p]
+                deviation[p] = math.sqrt(fitted[i, i])
+                scale[p] = 1 / deviation[p]
+            store(nodes, size, zeros(nodes))
+            store(scale, size, zeros(scale))
+            weak = set_bounds(S, lam, attractive, matrices, scale, nodes, size) and not careful
 
-            residual, change, relaxation, optimism, sweeps = math.inf, math.inf, 1.0, OPTIMISM, 0
-            while residual > tol and sweeps < max_sweeps and not math.isnan(change):
-                before = change
-                change = sweep(matrices, vectors, singles, indices, size, before, relaxation, careful, effort)
-                sweeps += 1
-                if sweeps > 2 and not careful:
-                    relaxation = relax(relaxation, change / before)
-                if optimism <= OPTIMISM and sweeps > 1:
-                    optimism = min(OPTIMISM, 0.8 * math.sqrt(change / before))
-                if optimism * change <= tol:
-                    residual = certify(matrices, vectors, indices[ACTIVE], size)
-                    optimism = min(residual / change, 1e6)
+            residual, sweeps = 0.0, 0
+            if not plain:
+                if weak and not warm:
+                    start_near_identity(matrices, size)
+                elif attractive and not warm:
+                    single_linkage(W, matrices[LOWER], vectors[SPARE], indices, size)
+                else:
+                    rows = dim if warm else 0
+                    earlier = start_precision[member, :rows], start_covariance[member, :rows]
+                    start_from(earlier[0], earlier[1], matrices, scale, nodes, size)
+                residual, sweeps = ascend(
+                    matrices, vectors, singles, indices, size, tol, careful, fitted, effort
+                )
 
-            source, result = (K, inverse) if max_sweeps else (W, K)
-            if residual <= tol or not max_sweeps:
+            # One matrix of the pair is known, and the other becomes its true inverse.
+            if residual <= tol:
+                known, unknown, sign = (W, K, -1) if plain else (K, W, 1)
                 for p in range(size):
                     for q in range(0, size, LANES):
-                        store(result[p], q, load(source[p], q))
-                determinant = invert(result, matrices[LOWER], vectors, indices, size)
-                log_det += determinant if max_sweeps else -determinant
-            else:
+                        store(unknown[p], q, load(known[p], q))
+                log_det += sign * invert(unknown, matrices[LOWER], vectors, indices, size)
+            for p in range(size if plain else 0):
+                residual += EPSILON * size * K[p, p]  # The trace bounds the condition number.
+            if not residual <= (WORST_ERROR if plain else tol):
                 log_det = math.nan
-            if not max_sweeps:
-                residual = 0.0
-                for p in range(size):
-                    residual += EPSILON * size * K[p, p]  # The trace bounds the condition number.
-                log_det = log_det if residual < 0.01 else math.nan
             worst, most = max(worst, residual), max(most, sweeps)
 
-            fitted = inverse if max_sweeps and not math.isnan(log_det) else W
-            unscale = vectors[SPARE]
             for p in range(size):
-                unscale[p] = 1 / scale[nodes[p]]
-            for p in range(size):
-                i = nodes[p]
                 for q in range(size):
-                    precision[member, i, nodes[q]] = K[p, q] * (scale[i] * vectors[NODE_SCALE, q])
-                    covariance[member, i, nodes[q]] = fitted[p, q] * (unscale[p] * unscale[q])
+                    precision[member, nodes[p], nodes[q]] = K[p, q] * (scale[p] * scale[q])
+                    fitted[nodes[p], nodes[q]] = W[p, q] * (deviation[p] * deviation[q])
         report[member, 0], report[member, 1], report[member, 2] = worst, most, log_det
         failures += math.isnan(log_det)
     return failures

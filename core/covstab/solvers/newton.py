@@ -1,8 +1,8 @@
 """Proximal Newton steps, for the ill-conditioned problems on which sweeps crawl.
 
 The precision is written as a sum of terms x v v'. The diagonal has v = e_i and any x. An edge has
-v = e_i - s e_j and x >= 0, with s = 1 at the dual's lower bound and s = -1 at its upper bound. Two nearly equal
-columns then give one huge term whose v has a tiny variance, and no longer three huge entries that nearly cancel.
+v = e_i - s e_j and x >= 0, with s = 1 at the dual's lower bound and s = -1 at its upper bound. Two nearly
+equal columns then give one huge term whose v has a tiny variance, in place of huge entries that cancel.
 """
 
 import math
@@ -14,11 +14,10 @@ from scipy.optimize import nnls
 
 from covstab.arrays import Array, Indices
 from covstab.solvers.fits import Fit
-from covstab.solvers.kernels import EPSILON
+from covstab.solvers.kernels import EPSILON, WORST_ERROR
 
 MAX_STEPS = 100
 MAX_TERMS = 6000  # The Hessian is dense: 290 MB at this size.
-WORST_ERROR = 0.01  # Where rounding alone would cost more than this, no fit is returned.
 
 
 class Edges(NamedTuple):
@@ -80,7 +79,9 @@ def finish(K: Array, lower: Array, upper: Array, tol: float) -> Fit | None:
                     residual = decrement / (1 - 2 * decrement) + rounding / 16
                     return Fit(K, covariance, residual, steps, log_det) if rounding <= WORST_ERROR else None
             previous = decrement
-            length = 1.0 if decrement < 0.25 else _step_length(np.linalg.eigvalsh(whitened), costs @ step)
+            length = (
+                1.0 if decrement < 0.25 else _step_length(np.linalg.eigvalsh(whitened), float(costs @ step))
+            )
             K = K + edges.assemble(length * step)
     except (LinAlgError, RuntimeError):  # nnls raises the second when it runs out of iterations.
         pass

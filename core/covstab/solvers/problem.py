@@ -14,7 +14,6 @@ from covstab.solvers.inputs import as_penalty
 from covstab.solvers.simd import LANES
 
 TOLERANCE = 1e-6
-MAX_SWEEPS = 400
 
 _COLD = np.empty((0, 1, 1)), np.empty((0, 1, 1))
 
@@ -70,11 +69,10 @@ def attempt(
     Return the precisions, the covariances, the report of `kernels.solve_members`, and the number of failures.
     """
     count, dim, _ = shape = scatters.shape
-    lam, penalize_diagonal, attractive, tol, plain = settings
     precision, covariance, report = np.zeros(shape), np.zeros(shape), np.empty((count, 3))
     workspace = _reused_workspace(dim, get_ident()) if dim <= 512 else _workspace(dim)
-    problem = scatters, lam, penalize_diagonal, attractive, tol, careful, 0 if plain else MAX_SWEEPS
-    failures = kernels.solve_members(*problem, *(start or _COLD), precision, covariance, report, *workspace)
+    arrays = *(start or _COLD), precision, covariance, report, *workspace
+    failures = kernels.solve_members(scatters, *settings, careful, *arrays)
     return precision, covariance, report, failures
 
 

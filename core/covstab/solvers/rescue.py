@@ -79,8 +79,8 @@ def _solve_from_ridge(S: Array, settings: Settings) -> Fit | None:
         precision, covariance, _, failures = attempt(
             (S + np.diag(ridge * variances))[None], settings._replace(tol=1e-3), start, careful=True
         )
-        room = np.linalg.eigvalsh(covariance[0] / units)[0]
-        if failures or room < 1e-3 * ridge:
+        room = 0 if failures else np.linalg.eigvalsh(covariance[0] / units)[0]
+        if room < 1e-3 * ridge:
             break
         ridge, start = ridge - 0.8 * room, (precision, covariance)
         if ridge <= 0:
@@ -109,7 +109,7 @@ def _why_indefinite(S: Array, settings: Settings, detailed: bool) -> CovstabErro
         return None
     figure = f" (its smallest eigenvalue is {np.linalg.eigvalsh(S)[0]:.4g})" if detailed else ""
     return NoSolutionError(
-        f"S is not positive semidefinite{figure}, and no estimate was found at this lam: raise lam, or repair S"
+        f"S is not positive semidefinite{figure}, and no estimate was found: raise lam, or repair S"
     )
 
 

@@ -1,3 +1,4 @@
+# mypy: disable-error-code="untyped-decorator"
 """Eight floats at a time, for the kernels.
 
 The solver's loops are short (a column has some tens of neighbours), and there the compiler's own
@@ -27,7 +28,7 @@ class _Lanes(types.Type):  # type: ignore[misc]
         self.dtype = dtype
 
 
-@register_model(_Lanes)  # type: ignore[untyped-decorator]
+@register_model(_Lanes)
 def _model(manager: Any, lanes: _Lanes) -> Any:
     element = manager.lookup(lanes.dtype).get_value_type()
     return models.PrimitiveModel(manager, lanes, ir.VectorType(element, LANES))

@@ -53,7 +53,7 @@ def mtp2(
 ) -> Fit:
     """The MTP2 estimator: the K that minimises tr(S K) - log det K with no positive entry off its diagonal.
 
-    It exists unless a column is constant or two are perfectly correlated, even from two rows (SGJ, equation 3).
+    It exists even from two rows, unless a column is constant or two are perfectly correlated (SGJ).
     `lam` adds an l1 penalty off the diagonal. The other arguments and the errors are those of `glasso`.
 
     >>> mtp2([[1.0, -0.5], [-0.5, 1.0]]).precision.tolist()
@@ -71,7 +71,7 @@ def glasso_path(
     names: Names = None,
     tol: float = TOLERANCE,
 ) -> list[Fit]:
-    """`glasso` at each of `lams`, in the order given. They are solved from the largest down, with warm starts."""
+    """`glasso` at each of `lams`, in the order given. They are solved from the largest down, warm-started."""
     matrix, names = as_scatter(S, names)
     path = [make_settings(len(matrix), lam, penalize_diagonal, False, tol) for lam in lams]
     fits: dict[int, Fit] = {}
@@ -82,7 +82,7 @@ def glasso_path(
 
 
 def _fit(S: Array, settings: Settings, start: Fit | None, names: Names) -> Fit:
-    precision, covariance, report, failures = attempt(S[None], settings, start and as_start(start, S.shape))
+    precision, covariance, report, failures = attempt(S[None], settings, as_start(start, S.shape))
     if failures:
         return rescue(S, settings, names, detailed=True)
     residual, sweeps, log_det = report.tolist()[0]

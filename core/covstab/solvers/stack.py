@@ -22,7 +22,7 @@ def solve_stack(
 ) -> Fits:
     """Fit each member of a (k, dim, dim) stack, as `glasso` would or, if `attractive`, as `mtp2` would.
 
-    The members are trusted to be symmetric. One that has no estimate is listed in `failures`, and never raises.
+    The members are trusted to be symmetric. One with no estimate is listed in `failures`, and never raises.
     No member's result depends on the others. `start` is the result for the same stack at a nearby `lam`.
     """
     stack = as_floats(scatters, "scatters")
@@ -30,7 +30,7 @@ def solve_stack(
         raise InputError(f"scatters must have the shape (k, dim, dim), not {stack.shape}")
     check_names(names, stack.shape[1])
     settings = make_settings(stack.shape[1], lam, penalize_diagonal, attractive, tol)
-    precision, covariance, report, _ = attempt(stack, settings, start and as_start(start, stack.shape))
+    precision, covariance, report, _ = attempt(stack, settings, as_start(start, stack.shape))
     log_det, failures = report[:, 2].copy(), {}
     for member in np.flatnonzero(np.isnan(log_det)).tolist():
         try:
