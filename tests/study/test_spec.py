@@ -51,6 +51,7 @@ def matrix(values, kind="matrix", **fields):
             {"contaminations": [{"kind": "shift", "levels": 1, "mean": [1]}]},
             "contaminations[0].mean: has 1 variables",
         ),
+        ({"models": [{"kind": "lognormal", "mean": [1000]}]}, "models[0].mean: a lognormal's mean and"),
         (normal(), "models[0].dim: is required"),
         (normal(dim=2, mean=[1, "x"]), "models[0].mean[1]: must be a valid number"),
         (

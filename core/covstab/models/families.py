@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from covstab.component import ByKind, Component, Sweep, unset_sweep
 from covstab.data.source import DataSource
-from covstab.errors import SpecError
+from covstab.errors import SpecError, within
 from covstab.models.covariances import Identity
 from covstab.models.inputs import Tables
 from covstab.models.parameters import AnyCovariance, Mean, build_mean, check_parameters, own_dims
@@ -100,6 +100,11 @@ class LogNormal(Synthetic):
     kind: Literal["lognormal"]
 
     family = Exponentiated
+
+    def check(self, dim: int, n: int, tables: Tables) -> None:
+        super().check(dim, n, tables)
+        with within("mean"):
+            Exponentiated.check(build_mean(self.mean, dim, "model"))
 
 
 class FromFile(Model):

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from covstab.arrays import Array
+from covstab.errors import InputError
 from covstab.matrices import diagonal, nearest_square_root, outer, square_root
 from covstab.models.sample import AffineSample, Sample, StandardSample
 from covstab.models.streams import Streams
@@ -79,11 +80,19 @@ class LocationScale(Population):
 class Exponentiated(LocationScale):
     """The exponential of a Gaussian."""
 
+    @staticmethod
+    def check(logarithms: Array) -> None:
+        if np.abs(logarithms).max() > 130:
+            raise InputError(
+                "a lognormal's mean and covariance are those of the logarithms, and these are beyond float64"
+            )
+
     def transform(self, base: Sample) -> Sample:
         logs = super().transform(base).rows
         return Sample(np.exp(logs, out=logs), base)
 
     def _moments(self) -> tuple[Array, Array]:
+        self.check(self.location + diagonal(self.dispersion))
         mean = np.exp(self.location + diagonal(self.dispersion) / 2)
         return mean, outer(mean) * np.expm1(self.dispersion)
 

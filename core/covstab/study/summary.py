@@ -123,7 +123,7 @@ def _failure_rows(design: Design, scores: CellScores) -> Iterator[Row]:
     for contamination, level, scenario in design.table_scenarios():
         for key in sorted(key for key in groups if key[0] == scenario):
             reasons = sorted(groups[key])
-            if rest := reasons[MOST_REASONS:]:
+            if len(rest := reasons[MOST_REASONS:]) > 1:
                 counts, firsts, _ = zip(*rest, strict=True)
                 reasons[MOST_REASONS:] = [(sum(counts), min(firsts), f"{len(rest)} rarer reasons")]
             for count, first, reason in reasons:
