@@ -71,7 +71,7 @@ def test_rates_in_n_and_dim_recover_a_known_power_law():
     text = findings(edited(result, risk=risk))
     assert "n^-0.50 for sample" in text
     assert "dim^2.00 for sample" in text
-    assert "Two values of n cannot show" in text
+    assert "two values of n, which cannot show" in text
 
 
 def test_a_dim_ratio_makes_one_curve():

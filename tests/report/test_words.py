@@ -59,7 +59,9 @@ def test_switches_that_all_share_are_said_once():
 
 def test_a_switch_that_tells_two_apart_is_kept():
     labels = ["glasso(lam=0.1)", "glasso(lam=0.1, standardize=true)"]
-    assert list(EstimatorNames(labels).short.values()) == labels
+    names = EstimatorNames(labels)
+    assert list(names.short.values()) == ["glasso(lam=0.1)", "glasso(lam=0.1, std)"]
+    assert names.note == '"std" is short for standardize=true.'
 
 
 @given(

@@ -1,7 +1,7 @@
 """Which figures a result has, and what is in each. Nothing here draws."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import pandas as pd
@@ -23,7 +23,7 @@ class Panel:
     x_label: str
     y_label: str
     points: pd.DataFrame
-    """With `line`, `x` (a name, for dots), `y`, `low` and `high`, and perhaps `x_low` and `exponent`."""
+    """With `line`, `x`, `y`, `low` and `high`, and perhaps `x_low` and `exponent`."""
     log_x: bool = False
     log_y: bool = False
     marks: dict[float, str] = field(default_factory=dict)
@@ -35,7 +35,8 @@ class Chart:
     caption: str
     lines: list[str]
     panels: list[Panel]
-    dots: bool = False
+    names: Sequence[str] = ()
+    """The rows of a dot plot, whose `x` is a place among them."""
 
 
 def plan_charts(view: View) -> dict[str, Callable[[], Chart]]:
@@ -73,7 +74,7 @@ def _risk_by_size(view: View, size: str) -> Chart:
     rates = fit_rates(view, size)[[*keys, "exponent"]].astype(rows.dtypes[keys])
     rows = rows[rows["scenario"] == CLEAN].merge(rates, on=keys, how="left")
     rows = rows[rows.duplicated(keys, keep=False)]
-    caption = f"{BAND} The number at the end of a line is its fitted exponent in {size}."
+    caption = BAND + f" The number at the end of a line is its fitted exponent in {size}." * bool(len(rates))
     rows = rows.assign(x=rows[size], x_label=size, log_y=rows["loss"].isin(errors_of(view)))
     facets = ["series"] if size == "n" else ["model", "n"]
     return _lines(view, f"Clean risk against {size}", caption, rows, facets, log_x=True)
@@ -153,18 +154,12 @@ def _dots(view: View, title: str, caption: str, rows: pd.DataFrame) -> Chart:
             f" {len(shown)} of the {len(view.names.short):,} estimators are drawn, the best among them."
         )
     rows = rows[rows["estimator"].isin(shown)].assign(x_label="", line=rows["scenario"])
-    rows = rows.assign(x=pd.Categorical(rows["estimator"], shown))
-    return _chart(title, caption, rows, ["setting"], view.main_scenarios, dots=True)
+    rows = rows.assign(x=rows["estimator"].map(shown.index))
+    return replace(_chart(title, caption, rows, ["setting"], view.main_scenarios), names=shown)
 
 
 def _chart(
-    title: str,
-    caption: str,
-    rows: pd.DataFrame,
-    facets: Sequence[str],
-    lines: list[str],
-    log_x: bool = False,
-    dots: bool = False,
+    title: str, caption: str, rows: pd.DataFrame, facets: Sequence[str], lines: list[str], log_x: bool = False
 ) -> Chart:
     """A panel for each measure and facet. Past the cap, each measure keeps panels from across the sweep."""
     measures = rows["measure"].unique()[:MOST_PANELS]
@@ -178,13 +173,14 @@ def _chart(
             heading = ", ".join(filter(None, (_words(own[:1], key).iloc[0] for key in named)))
             x_label, own = own["x_label"].iloc[0], own[own["line"].isin(lines)]
             panels.append(Panel(heading, x_label, measure, own, log_x, _needs_log(own)))
-    for what, shown, total in (
-        ("panels", len(panels), panel_numbers.max() + 1),
-        ("lines", rows.loc[rows["line"].isin(lines), "line"].nunique(), rows["line"].nunique()),
-    ):
-        if shown < total:
-            caption += f" {shown} of {total:,} {what} are drawn; the CSV has the rest."
-    return Chart(title, caption, lines, panels, dots)
+    every_line = set(rows["line"].unique())
+    counts = [
+        (len(panels), panel_numbers.max() + 1, "panels"),
+        (len(every_line & set(lines)), len(every_line), "lines"),
+    ]
+    if cuts := [f"{shown} of {total:,} {what}" for shown, total, what in counts if shown < total]:
+        caption += f" {' and '.join(cuts)} are drawn; the CSV has the rest."
+    return Chart(title, caption, lines, panels)
 
 
 def _words(rows: pd.DataFrame, key: str) -> pd.Series:

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from covstab.lazy import lazy
 from covstab.report import decisions, findings, tables
 from covstab.report.charts import plan_charts
@@ -15,8 +17,9 @@ if TYPE_CHECKING:
     from covstab.study.result import Result
 
 NETWORK = "network"
-MOST_TRUSTED_DRAWN = 400
-EDGES_FOR_CONTEXT = 60
+MOST_EDGES = 400
+FILLED_TO = (60, 180)
+"""Other edges fill the picture up to one for each variable, within this range."""
 
 
 class Illustration(NamedTuple):
@@ -46,6 +49,7 @@ class Contents:
         data = [*findings.data(view), *decisions.scope(view)]
         found = [
             *(data if any(each.warning for each in data) else []),
+            *findings.verdict(view),
             *findings.accuracy(view),
             *decisions.portfolio(view),
             *findings.contamination(view),
@@ -102,12 +106,18 @@ class Contents:
 
         edges = self.graphs.edges
         trusted = int(edges["trusted"].sum())
-        drawn = edges.head(min(max(trusted, EDGES_FOR_CONTEXT), MOST_TRUSTED_DRAWN))
+        if trusted:
+            variables = edges[["source", "target"]][:trusted].to_numpy().ravel()
+            edges = edges[edges["source"].isin(variables) | edges["target"].isin(variables)]
+        filled = np.clip(edges["dim"].max() if len(edges) else 0, *FILLED_TO)
+        drawn = edges.head(min(max(trusted, filled), MOST_EDGES))
         caption = f"The {len(drawn)} strongest of " * (trusted > len(drawn)) + counted(
             trusted, "trusted edge"
         )
         if len(drawn) > trusted:
-            caption += f", and the {len(drawn) - trusted} steadiest of the others"
+            caption += f", and the {len(drawn) - trusted} steadiest other edges" + " of their variables" * (
+                trusted > 0
+            )
         caption += (
             ". Width shows the partial correlation. Variables with none of these edges are left out, and so "
             "are names that find no room; edges.csv has them all."

@@ -25,12 +25,13 @@ def portfolio(view: View) -> Iterator[Finding]:
     if rows.empty:
         return
     best = next(rows.itertuples())
+    show = "{:.2%}".format if any(file["values"] == "prices" for file in view.result.data) else number
     for equal in rows[rows["estimator"] == "equal_weight"].itertuples():
         if equal.rank > 1 and equal.gap > 0:
             text = (
                 f"On new rows{view.at_focus} the portfolio of {best.estimator} has "
                 f"{percent(equal.gap / equal.mean)} less variance than equal weights: a standard deviation "
-                f"of {number(best.mean**0.5)} a row, against {number(equal.mean**0.5)}."
+                f"of {show(best.mean**0.5)} a row, against {show(equal.mean**0.5)}."
             )
         else:
             text = f"No estimator's portfolio has clearly less variance than equal weights{view.at_focus}."
@@ -53,14 +54,19 @@ def remedy(view: View) -> Iterator[Finding]:
     for scenario, own in rows.drop_duplicates(["scenario", "robust"]).groupby("scenario", sort=False):
         if len(own) == 2:
             first, second = own.itertuples()
-            side = "level" if second.rank == first.rank else "ahead" if first.robust else "behind"
-            margin = f" by {view.gap(second)}" if side != "level" and second.gap > 0 else ""
-            outcomes.append(f"{side}{margin} {under(scenario)}")
-            helps += [side == "ahead"] * (scenario != CLEAN)
+            tied = second.rank == first.rank
+            margin = f" by {view.gap(second)}" if second.gap > 0 else ""
+            outcome = (
+                "the two are tied"
+                if tied
+                else f"the one {'without' if first.robust else 'with'} it loses{margin}"
+            )
+            outcomes.append(f"{under(scenario)} {outcome}")
+            helps += [first.robust and not tied] * (scenario != CLEAN)
     if helps:
         verdict = "is a remedy" if all(helps) else "is a partial remedy" if any(helps) else "is no remedy"
         text = f"By {loss}{view.at_focus} the rank scatter {verdict}."
-        yield Finding("Remedy", f"{text} Against the best fit without it, it is {listed(outcomes, 5)}.")
+        yield Finding("Remedy", f"{text} Of the best fits with and without it, {'; '.join(outcomes)}.")
 
 
 def penalties(view: View, graphs: Graphs) -> Iterator[Finding]:

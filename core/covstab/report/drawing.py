@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections import defaultdict
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -24,7 +25,7 @@ LETTER, LINE = 0.072, 0.16
 
 def draw(chart: Chart) -> Picture:
     count = len(chart.panels)
-    names = [plain(name, 42) for name in chart.panels[0].points["x"].cat.categories] if chart.dots else []
+    names = [plain(name, 42) for name in chart.names]
     measures = len({panel.y_label for panel in chart.panels})
     columns = _columns(count, count / measures)
     rows = math.ceil(count / columns)
@@ -62,7 +63,7 @@ def draw(chart: Chart) -> Picture:
             axes.set_ylabel(textwrap.fill(panel.y_label, int(height / LETTER) + 4, break_long_words=False))
             axes.yaxis.set_label_coords(-0.56 / width, 0.5)
             _lines(axes, panel, styles, height, _shared_limits(chart, panel))
-        if not np.isfinite(panel.points["y"]).any():
+        if not (names or np.isfinite(panel.points["y"]).any()):
             axes.text(
                 0.5, 0.5, "no value: see the failures", transform=axes.transAxes, ha="center", color=GREY
             )
@@ -78,11 +79,12 @@ def _columns(panels: int, of_one_measure: float) -> int:
     return 2 if panels == 4 or (of_one_measure in (2, 4) and panels <= 8) else min(panels, 3)
 
 
-def _values(panel: Panel, line: str, *columns: str) -> Array:
-    """The line's columns in the order of x, with NaN for what cannot be drawn."""
-    own = panel.points[panel.points["line"] == line]
-    values = own.sort_values("level" if "x_low" in own else "x")[list(columns)].to_numpy(float).T
-    return np.where(np.isfinite(values), values, np.nan)
+def _by_line(panel: Panel, *columns: str) -> defaultdict[str, Array]:
+    """Each line's columns in the order in which they are joined, with NaN for what cannot be drawn."""
+    points = panel.points.sort_values("level" if "x_low" in panel.points else "x")
+    values, lines = points.reindex(columns=columns).to_numpy(float), points["line"].to_numpy()
+    values = np.where(np.isfinite(values), values, np.nan)
+    return defaultdict(lambda: values[:0].T, {line: values[lines == line].T for line in set(lines)})
 
 
 def _shared_limits(chart: Chart, panel: Panel) -> tuple[float, float] | None:
@@ -93,7 +95,7 @@ def _shared_limits(chart: Chart, panel: Panel) -> tuple[float, float] | None:
     if len(group) == 1 or any(each.log_y != panel.log_y for each in group) or not all(map(len, values)):
         return None
     low, high = min(map(np.min, values)), max(map(np.max, values))
-    if not min(map(np.ptp, values)) > 0.3 * (high - low):
+    if not min(map(np.ptp, values)) > 0.1 * (high - low):
         return None
     low, high = low - 0.06 * (high - low), high + 0.04 * (high - low)
     return (np.exp(low), np.exp(high)) if panel.log_y else (low, high)
@@ -104,17 +106,20 @@ def _lines(
 ) -> None:
     points, ends = panel.points, []
     floor = points.loc[points["y"] > 0, "y"].min() / 2
+    lines = _by_line(panel, "x", "y", "low", "high", "exponent")
     for line, (colour, marker) in styles.items():
-        x, y, low, high = _values(panel, line, "x", "y", "low", "high")
+        x, y, low, high, exponent = lines[line]
         if panel.log_y:
             y, low = np.where(y > 0, y, np.nan), np.where(y > 0, np.maximum(low, floor), np.nan)
         axes.plot(
             x, y, color=colour, marker=marker, markersize=3.5, linewidth=1.3, markevery=len(x) // 20 + 1
         )
         if (high > low).any():
-            axes.fill_between(x, low, high, color=colour, alpha=0.16, linewidth=0)
-        if "exponent" in points and (exponent := _values(panel, line, "exponent")[0])[:1].size:
-            ends += [(y[~np.isnan(y)][-1], exponent[0], colour)] if np.isfinite(exponent[0]) else []
+            axes.fill_between(
+                x, low, high, color=colour, alpha=0.16 if len(styles) < 6 else 0.08, linewidth=0
+            )
+        if np.isfinite(y + exponent).any():
+            ends.append((y[np.isfinite(y)][-1], exponent[0], colour))
     axes.set(
         xscale="log" if panel.log_x else "linear", yscale="log" if panel.log_y and floor > 0 else "linear"
     )
@@ -152,10 +157,11 @@ def _input_brackets(axes: Axes, panel: Panel) -> None:
 
 
 def _label_ends(axes: Axes, ends: list[tuple[float, float, str]], gap: float) -> None:
-    """Each exponent beside the end of its line, moved up where it would cover another."""
+    """Each exponent beside the end of its line, or as near as the others and the panel's top allow."""
     to_axes, least = axes.transData + axes.transAxes.inverted(), 0.0
-    for y, exponent, colour in sorted(ends):
+    for below, (y, exponent, colour) in enumerate(sorted(ends), 1):
         place = max(to_axes.transform((axes.get_xlim()[1], y))[1], least)
+        place = min(place, 1 - gap * (len(ends) - below))
         axes.text(
             1.01, place, f"{exponent:z.2f}", transform=axes.transAxes, va="center", size=8, color=colour
         )
@@ -163,16 +169,18 @@ def _label_ends(axes: Axes, ends: list[tuple[float, float, str]], gap: float) ->
 
 
 def _dots(axes: Axes, panel: Panel, styles: Styles, names: list[str]) -> None:
+    lines = _by_line(panel, "x", "y", "low", "high")
     for at, (line, (colour, marker)) in enumerate(styles.items()):
-        own = panel.points[panel.points["line"] == line].sort_values("x")
-        value, low, high = _values(panel, line, "y", "low", "high")
-        place = own["x"].cat.codes.to_numpy() + 0.7 * ((at + 0.5) / len(styles) - 0.5)
+        place, value, low, high = lines[line]
+        place += 0.7 * ((at + 0.5) / len(styles) - 0.5)
         axes.hlines(
             place, np.maximum(low, value / 10) if panel.log_y else low, high, color=colour, linewidth=1
         )
         axes.plot(value, place, color=colour, marker=marker, markersize=4, linestyle="")
     axes.set(xscale="log" if panel.log_y else "linear", ylim=(len(names) - 0.5, -0.5))
     axes.set_yticks(range(len(names)), names)
+    for place in set(range(len(names))) - set(panel.points.dropna(subset="y")["x"]):
+        axes.text(0.02, place, "failed", transform=axes.get_yaxis_transform(), va="center", color=GREY)
     axes.tick_params(axis="y", length=0)
     axes.hlines(
         np.arange(1, len(names)) - 0.5, 0, 1, "#e8ebef", linewidth=0.6, transform=axes.get_yaxis_transform()

@@ -12,6 +12,7 @@ from covstab.report.words import Finding, counted, listed, measured, number, per
 
 MOST_MEASURES = 3
 MOST_LINES = 6
+MOST_CURVES = 12
 
 
 def under(scenario: str) -> str:
@@ -61,9 +62,10 @@ def _best(view: View, loss: str, scenario: str) -> str:
         wins = first.groupby("estimator", sort=False)["setting"]
         verb = "best or tied for best" if first["setting"].duplicated().any() else "best"
         names = wins.size().sort_values(ascending=False, kind="stable").index
-        places = [f"{name} {view.where(wins.get_group(name))}" for name in names[:4]]
-        places[0] = f"{names[0]} is {verb}{places[0].removeprefix(names[0])}"
-        return "; ".join(places + [f"{len(names) - 4:,} more in no more settings"] * (len(names) > 4)) + "."
+        best, *others = names[:3]
+        places = [f"{best} is {verb} {view.where(wins.get_group(best))}"]
+        places += [f"{name} {view.where(wins.get_group(name))}" for name in others]
+        return "; ".join(places + [f"{len(names) - 3:,} more, no more often"] * (len(names) > 3)) + "."
     if view.has_graphs:
         rows = rows[~rows["estimator"].map(view.names.family).duplicated()]
     best, *others = rows.itertuples()
@@ -86,13 +88,13 @@ def contamination(view: View) -> Iterator[Finding]:
         yield Finding("Contamination", f"The {loss} of {leader}{view.at_focus} is {values}.")
     for scenario in view.worst if view.ranked_losses else ():
         yield Finding("Contamination", f"By {loss} under {scenario}, {_best(view, loss, scenario)}")
-    if view.ranked_losses and len(view.cells) == 1 and view.spec["replications"] > 1:
-        yield from _safest(view, loss)
 
 
-def _safest(view: View, loss: str) -> Iterator[Finding]:
-    """The estimator that never fails and whose largest gap to the best is the least."""
-    rows = view.focused("ranking")
+def verdict(view: View) -> Iterator[Finding]:
+    """For one setting: the estimator that never fails and whose largest gap to the best is the least."""
+    if not (view.worst and view.ranked_losses and len(view.cells) == 1 and view.spec["replications"] > 1):
+        return
+    loss, rows = view.ranked_losses[0], view.focused("ranking")
     rows = rows[rows["loss"] == loss]
     rows = rows[rows.groupby("estimator")["failed"].transform("max") == 0].dropna(subset="gap")
     size = rows["gap"] / (rows["mean"] - rows["gap"]) if view.losses[loss].better == "lower" else rows["gap"]
@@ -100,8 +102,8 @@ def _safest(view: View, loss: str) -> Iterator[Finding]:
     for row in worst.head(1).itertuples():
         tied = rows.loc[rows["estimator"] == row.estimator, "rank"].eq(1).all()
         place = "best or tied for best" if tied else f"behind the best by no more than {view.gap(row)}"
-        text = f"The safest choice by {loss} is {row.estimator}: in each of these scenarios it is {place}."
-        yield Finding("Contamination", text)
+        text = f"The safest choice by {loss} is {row.estimator}."
+        yield Finding("Verdict", f"{text} Clean and under {listed(view.worst, 5)}, it is {place}.")
 
 
 def stability(view: View) -> Iterator[Finding]:
@@ -141,18 +143,32 @@ def _movement(rows: pd.DataFrame) -> str:
 
 
 def rates(view: View) -> Iterator[Finding]:
+    """A sentence for each loss, and for each model too if there are few curves. The table has them all."""
     for size in (size for size in HELD_FIXED if is_swept(view, size)):
         fits = fit_rates(view, size)
-        by_model = view.cells["model"].nunique() > 1 and fits.groupby(["loss", "model"]).ngroups <= MOST_LINES
+        few = fits.groupby(["loss", "model", "estimator"]).ngroups <= MOST_CURVES
+        by_model = few and view.cells["model"].nunique() > 1
         groups = fits.groupby(["loss", "model"] if by_model else ["loss"], sort=False)
-        for (loss, *model), own in islice(groups, MOST_LINES):
+        for (loss, *model), own in islice(groups, MOST_LINES if few else 2):
             curves = own.groupby("estimator", sort=False)
-            powers = [f"{_power(size, rows)} for {name}" for name, rows in islice(curves, 5)]
+            names = (
+                own["estimator"].unique()
+                if few
+                else [name for name in view.leaders if name in curves.groups][:3]
+            )
+            powers = listed(
+                (f"{_power(size, curves.get_group(name))} for {name}" for name in names), MOST_CURVES
+            )
             subject = f"For {model[0]}, the" if model else "The"
-            others = [f"other powers for {curves.ngroups - 5:,} more"] * (curves.ngroups > 5)
-            yield Finding("Rates", f"{subject} clean {loss} goes like {listed(powers + others, 6)}.")
-        if fits["points"].max() == 2:
-            yield Finding("Rates", f"Two values of {size} cannot show whether the risk is a power of it.")
+            if powers:
+                yield Finding("Rates", f"{subject} clean {loss} goes like {powers}.")
+        if fits["points"].min() == 2:
+            some = (
+                "Some of these come from two values"
+                if fits["points"].max() > 2
+                else "These come from two values"
+            )
+            yield Finding("Rates", f"{some} of {size}, which cannot show whether the risk is a power of it.")
 
 
 def _power(size: str, fits: pd.DataFrame) -> str:

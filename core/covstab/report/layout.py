@@ -1,4 +1,4 @@
-"""Places the nodes of a graph in the plane, so that each edge is near the length that it is given."""
+"""Places the nodes of a graph in the plane, with the edges of each component in the given proportions."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -31,6 +31,7 @@ def arrange(pairs: Indices, lengths: Array, nodes: int) -> Array:
 
 def _least_stress(steps: Array) -> Array:
     """Distances in the plane near those in the graph, by stress majorization from classical scaling."""
+    steps = steps / steps[steps > 0].min()
     squares = steps**2
     values, vectors = np.linalg.eigh(
         squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares - squares.mean()

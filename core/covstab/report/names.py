@@ -11,6 +11,7 @@ _CALL = re.compile(r"(.*\b(?:glasso|mtp2))(?:\(([^()]*)\))?( #\d+)?", re.DOTALL)
 _LAM = re.compile(r"lam=(\d+(?:\.\d+)?(?:e[+-]\d+)?)")
 _RANK = 'scatter="rank"'
 _SWITCHES = ("standardize=true", "penalize_diagonal=false")
+_ABBREVIATIONS = {_RANK: "rank", _SWITCHES[0]: "std", _SWITCHES[1]: "free diag"}
 
 
 class _Label(NamedTuple):
@@ -30,7 +31,7 @@ class _Label(NamedTuple):
 
     def without(self, hidden: Sequence[str], lam: bool = False) -> str:
         kept = [each for each in self.arguments if each not in hidden and not (lam and _LAM.fullmatch(each))]
-        arguments = ", ".join(kept).replace(_RANK, "rank")
+        arguments = ", ".join(_ABBREVIATIONS.get(each, each) for each in kept)
         return self.head + (f"({arguments})" if arguments else "") + self.tail
 
 
@@ -56,7 +57,11 @@ class EstimatorNames:
             name: family for family, names in self.paths.items() for name in names
         }
         notes = [f"Every {plain(head)} has {listed(held)}." for head, held in shared.items() if held][:3]
-        self.note = " ".join(notes + [f'"rank" is short for {_RANK}.'] * bool(self.rank_based))
+        shown = {one for each in own.values() for one in each.arguments if one not in shared[each.head]}
+        notes += [
+            f'"{short}" is short for {full}.' for full, short in _ABBREVIATIONS.items() if full in shown
+        ]
+        self.note = " ".join(notes)
         self._scatter_aside = {name: each.without([_RANK]) for name, each in own.items()}
 
     def twin(self, name: str) -> str | None:

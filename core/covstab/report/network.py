@@ -23,8 +23,12 @@ def draw_network(edges: pd.DataFrame) -> Picture:
         figure = Picture((WIDTH, 1))
         figure.text(0.5, 0.5, "no edge was selected", ha="center", color=GREY)
         return figure
+    strength = edges["partial_correlation"].fillna(0).to_numpy()
+    weights = np.abs(strength) / (np.abs(strength).max() or 1)
+    # Strong edges are short, so that what belongs together stands together.
+    lengths = np.where(edges["trusted"], 1, 1.4) / weights.clip(0.1, 0.5) ** 0.7
+    places = arrange(pairs, lengths / lengths.min(), len(names))
     # The axes are in inches, so that the size of a name is known.
-    places = arrange(pairs, np.where(edges["trusted"] | ~edges["trusted"].any(), 1.0, 1.8), len(names))
     places = places * min(
         (WIDTH - 1.2) / np.ptp(places[:, 0]).clip(1), 11 / np.ptp(places[:, 1]).clip(1), 2.2
     )
@@ -33,9 +37,8 @@ def draw_network(edges: pd.DataFrame) -> Picture:
     figure = Picture((WIDTH, height))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(0, height))
     axes.set_axis_off()
-    strength = edges["partial_correlation"].fillna(0).to_numpy()
     kinds = np.where(edges["trusted"], strength < 0, 2)
-    widths = 0.6 + 2.4 * np.abs(strength) / (np.abs(strength).max() or 1)
+    widths = 0.6 + 2.4 * weights
     for kind, colour in enumerate(_KINDS.values()):
         own = kinds == kind
         axes.add_collection(

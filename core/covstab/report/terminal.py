@@ -2,11 +2,15 @@
 
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, zip_longest
+
+import pandas as pd
 
 from covstab.report import tables
 from covstab.report.contents import Contents
 from covstab.report.tables import Table
+from covstab.report.view import View
 from covstab.report.words import plain
 
 WIDTH = 100
@@ -34,12 +38,22 @@ def _main_tables(contents: Contents) -> list[Table]:
         wanted = ("ranking.csv", "graphs.csv", "risk.csv")
         first = {table.file: table for table in reversed(contents.decision_tables)}
         return [first[file] for file in wanted if file in first][:2]
-    risk, stability = (view.table(name) for name in ("risk", "stability"))
-    risk, stability = (rows[rows["scenario"].isin(view.main_scenarios)] for rows in (risk, stability))
-    return [
+    risk, stability = (_main_rows(view, name) for name in ("risk", "stability"))
+    made = [
         *islice(tables.risks(view, risk, MOST_COLUMNS), 2),
         *islice(tables.distances(stability, MOST_COLUMNS), 2),
-    ][:3]
+    ]
+    return [replace(table, title=table.title + view.at_focus * _is_crowded(view)) for table in made[:3]]
+
+
+def _is_crowded(view: View) -> bool:
+    """Whether the rows of one setting would leave no room for those of the others."""
+    return len(view.names.short) > MOST_COLUMNS + 1 or len(view.cells) > 100
+
+
+def _main_rows(view: View, name: str) -> pd.DataFrame:
+    rows = view.focused(name) if _is_crowded(view) else view.table(name)
+    return rows[rows["scenario"].isin(view.main_scenarios)]
 
 
 def _wrap(text: str, first: str = "", later: str = "") -> list[str]:
@@ -48,10 +62,10 @@ def _wrap(text: str, first: str = "", later: str = "") -> list[str]:
 
 def _table_lines(table: Table) -> Iterator[str]:
     """Headings wrap, long names lose their middle, and columns that still do not fit are left out."""
-    rows = table.rows[:MOST_ROWS]
+    rows, header = table.rows[:MOST_ROWS], [heading.replace("_", "_ ") for heading in table.header]
     widths = [
         max(*(len(row[at]) for row in rows), *(min(len(word), 22) for word in heading.split() or [""]))
-        for at, heading in enumerate(table.header)
+        for at, heading in enumerate(header)
     ]
     while sum(widths) + 2 * len(widths) > WIDTH:
         if (widest := max(widths[: table.labels])) > 24 or len(widths) == table.labels + 1:
@@ -59,7 +73,8 @@ def _table_lines(table: Table) -> Iterator[str]:
         else:
             widths.pop()
     headings = [
-        textwrap.wrap(heading, max(width, 1)) for heading, width in zip(table.header, widths, strict=False)
+        [line.replace("_ ", "_") for line in textwrap.wrap(heading, max(width, 1))]
+        for heading, width in zip(header, widths, strict=False)
     ]
     for row in [*zip_longest(*headings, fillvalue=""), *rows]:
         cells = (plain(text, width).ljust(width) for text, width in zip(row, widths, strict=False))

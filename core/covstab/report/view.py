@@ -29,16 +29,16 @@ class View:
         tables = (result.table(name) for name in ("risk", "stability", "graphs") if name in result.tables)
         self._keys = next((table for table in tables if len(table)), result.risk)
         self.names = EstimatorNames(self._keys["estimator"].unique().tolist())
-        self._tables: dict[str, pd.DataFrame] = {}
+        self._tables: dict[str, tuple[pd.DataFrame, pd.DataFrame]] = {}
 
     def table(self, name: str, repeat_clean: bool = False) -> pd.DataFrame:
         """With `setting`, `series` and `scenario`. Every contamination repeats the clean rows at level 0."""
         if name not in self._tables:
-            self._tables[name] = self.labelled(self.result.table(name))
-        rows = self._tables[name]
-        return rows[~rows["repeat"]] if "repeat" in rows and not repeat_clean else rows
+            rows = self._labelled(self.result.table(name))
+            self._tables[name] = (rows[~rows["repeat"]] if "repeat" in rows else rows, rows)
+        return self._tables[name][repeat_clean]
 
-    def labelled(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def _labelled(self, rows: pd.DataFrame) -> pd.DataFrame:
         rows = rows.merge(self.cells, on=CELL, how="left")
         short = {"model": self._models, "estimator": self.names.short}
         if "level" in rows:
