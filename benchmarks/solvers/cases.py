@@ -88,7 +88,7 @@ TRUTHS = {
     "blocks of 25": lambda dim, rng: np.kron(np.eye(dim // 25), 0.5 + 0.5 * np.eye(25)),
 }
 
-# (truth, dim, n, lam). The solver was tuned on the first suite, and not on the second.
+# (truth, dim, n, lam). The solver's constants were tuned on the first suite, and not on the second.
 SUITES = {
     "main": [
         ("Wishart", 10, 100, 0.1),

@@ -45,7 +45,7 @@ MAX_SWEEPS = 400
 # These change the speed only.
 FEW = 7  # Up to this many neighbours, elimination beats conjugate gradients.
 DENSE_SHARE = 0.4  # Above this share of neighbours, reading whole rows beats gathering a block.
-FORCING = 0.08  # A rough solve shrinks its residual by this factor,
+FORCING = 0.06  # A rough solve shrinks its residual by this factor,
 CEILING = 0.008  # and to this share of a column's change in the last sweep,
 CAUTION = 0.1  # and to this share of the Schur complement, so that W stays positive definite.
 LENIENCE = 30.0  # Squared violations within this multiple of the squared residual wait for the next sweep.
@@ -414,8 +414,9 @@ def sweep(
             store(W[j], q, load(w, q))
             sums += move * move
         change += total(sums) / schur
+        column = W[:, j]
         for i in range(size):
-            W[i, j] = w[i]
+            column[i] = w[i]
         if shadowed:
             for i in range(size):
                 shadow[i, j] = shadow[j, i] = w[i]
@@ -431,13 +432,15 @@ def certify(
 ) -> float:
     """Make K symmetric, and bound its relative error and its inverse's, provided that it is definite.
 
-    W is within its bounds, and is put at the right bound wherever K has an edge. So K is the exact optimum for
+    W is within its bounds, and is put at the right bound wherever K has an edge. So K is exactly optimal for
     a scatter matrix that is off by inv(K) - W. In the norm that K defines, that distance is d, where
     d^2 = trace((K W - I)^2), and since log det is self-concordant, the error is at most d / (1 - 2 d).
     Half of K W is kept in the cells of `spare` that belong to `nodes`.
     """
     W, K, product, weights = matrices[DUAL], matrices[PRECISION], vectors[COLUMN], vectors[SPARE]
+    squares = largest = 0.0
     for j in range(size):
+        largest = max(largest, K[j, j])
         for p in range(find_nonzero(K[j], size, active)):
             i = active[p]
             if i <= j:  # The later column has the newer value.
@@ -445,18 +448,23 @@ def certify(
                 W[i, j] = W[j, i] = matrices[LOWER + (K[j, i] > 0), j, i]
             else:
                 K[j, i] = K[i, j]
-    squares = largest = 0.0
     for j in range(size):
-        largest = max(largest, K[j, j])
         count = find_nonzero(K[j], size, active)
         for p in range(count):
             weights[p] = K[j, active[p]]
         combine(product, W, active, weights, count, size)
-        squares += (product[j] - 1) ** 2
-        for i in range(j):
-            squares += 2 * product[i] * spare[nodes[i], nodes[j]]
-        for i in range(j + 1, size):
-            spare[nodes[j], nodes[i]] = product[i]
+        product[j] -= 1
+        if largest < 2:  # The Frobenius norm is at least d, and here it is close and cheaper.
+            sums = zeros(product)
+            for q in range(0, size, LANES):
+                sums += load(product, q) * load(product, q)
+            squares += total(sums)
+        else:
+            squares += product[j] ** 2
+            for i in range(j):
+                squares += 2 * product[i] * spare[nodes[i], nodes[j]]
+            for i in range(j + 1, size):
+                spare[nodes[j], nodes[i]] = product[i]
     distance = math.sqrt(abs(squares)) + EPSILON * largest  # The bounds themselves were rounded.
     return distance / (1 - 2 * distance) if distance < 0.5 else math.inf
 
@@ -506,8 +514,11 @@ def invert(A: Array, core: Array, vectors: Array, indices: Positions, size: int)
             log_det += 2 * math.log(core[p, p])
         dpotri(core, remaining)
         for p in range(remaining):
-            for q in range(remaining):
-                A[rest[p], rest[q]] = core[min(p, q), max(p, q)]
+            row = A[rest[p]]
+            for q in range(p):
+                row[rest[q]] = core[q, p]
+            for q in range(p, remaining):
+                row[rest[q]] = core[p, q]
 
     # In reverse, each eliminated node is a regression on its neighbours, whose covariance is known by then.
     for position in range(peeled - 1, -1, -1):
@@ -521,8 +532,8 @@ def invert(A: Array, core: Array, vectors: Array, indices: Positions, size: int)
         for p in range(count):
             variance += weights[p] * row[found[p]]
         row[j] = variance
-        for p in range(position + 1, size):
-            A[order[p], j] = row[order[p]]
+        for i in order[position + 1 : size]:
+            A[i, j] = row[i]
     return log_det
 
 
@@ -758,9 +769,13 @@ def solve_members(
             worst, most = max(worst, residual), max(most, sweeps)
 
             for p in range(size):
+                row, unit = fitted[nodes[p]], deviation[p]
                 for q in range(size):
-                    precision[member, nodes[p], nodes[q]] = K[p, q] * (scale[p] * scale[q])
-                    fitted[nodes[p], nodes[q]] = W[p, q] * (deviation[p] * deviation[q])
+                    row[nodes[q]] = W[p, q] * (unit * deviation[q])
+                row, unit = precision[member, nodes[p]], scale[p]
+                for r in range(find_nonzero(K[p], size, indices[ACTIVE])):
+                    q = indices[ACTIVE, r]
+                    row[nodes[q]] = K[p, q] * (unit * scale[q])
         report[member, 0], report[member, 1], report[member, 2] = worst, most, log_det
         failures += math.isnan(log_det)
     return failures

@@ -70,15 +70,15 @@ def attempt(
     """
     count, dim, _ = shape = scatters.shape
     precision, covariance, report = np.zeros(shape), np.zeros(shape), np.empty((count, 3))
-    workspace = _reused_workspace(dim, get_ident()) if dim <= 512 else _workspace(dim)
-    arrays = *(start or _COLD), precision, covariance, report, *workspace
+    workspace = _reused_workspace(dim, get_ident()) if dim <= 1024 else _workspace(dim)
+    arrays: tuple[Any, ...] = (*(start or _COLD), precision, covariance, report, *workspace)
     failures = kernels.solve_members(scatters, *settings, careful, *arrays)
     return precision, covariance, report, failures
 
 
 @lru_cache(maxsize=4)
 def _reused_workspace(dim: int, thread: int) -> tuple[Any, ...]:
-    """Allocating would take as long as a small fit."""
+    """Fresh memory would add a quarter to the time of an easy fit."""
     return _workspace(dim)
 
 
