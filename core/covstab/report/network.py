@@ -26,11 +26,10 @@ def draw_network(edges: pd.DataFrame) -> Picture:
     strength = edges["partial_correlation"].fillna(0).to_numpy()
     weights = np.abs(strength) / (np.abs(strength).max() or 1)
     # Strong edges are short, so that what belongs together stands together.
-    lengths = np.where(edges["trusted"], 1, 1.4) / weights.clip(0.1, 0.5) ** 0.7
-    places = arrange(pairs, lengths / lengths.min(), len(names))
+    places = arrange(pairs, weights.clip(0.1, 0.5) ** -0.55, len(names))
     # The axes are in inches, so that the size of a name is known.
     places = places * min(
-        (WIDTH - 1.2) / np.ptp(places[:, 0]).clip(1), 11 / np.ptp(places[:, 1]).clip(1), 2.2
+        (WIDTH - 1.6) / np.ptp(places[:, 0]).clip(1), 11 / np.ptp(places[:, 1]).clip(1), 2.2
     )
     places -= places.min(axis=0) - [(WIDTH - np.ptp(places[:, 0])) / 2, 0.3]
     height = places[:, 1].max() + 0.7

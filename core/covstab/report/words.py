@@ -52,6 +52,8 @@ def measured(value: float, se: float) -> str:
 
 
 def percent(share: float) -> str:
+    if 0 < share < 1e-4:
+        return "less than 0.01%"
     return f"{100 * share:,.0f}%" if share >= 0.1 else f"{100 * share:.2g}%"
 
 
