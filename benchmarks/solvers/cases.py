@@ -104,6 +104,7 @@ SUITES = {
         ("equicorrelation 0.5", 100, 50, None),
     ],
     "other": [
+        ("identity", 20, 200, 0.05),
         ("Wishart", 30, 60, 0.05),
         ("Wishart", 200, 400, 0.02),
         ("random graph", 60, 200, 0.1),

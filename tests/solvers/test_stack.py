@@ -27,9 +27,12 @@ def test_a_member_has_the_bits_of_the_single_fit(dim, attractive):
 
 
 @pytest.mark.parametrize(("lam", "attractive"), [(0, False), (0.02, False), (0.3, False), (0, True)])
-@pytest.mark.parametrize("dim", [5, 16, 43])
+@pytest.mark.parametrize("dim", [2, 5, 16, 43])
 def test_the_kernels_read_nothing_stale_and_stay_in_their_workspace(monkeypatch, dim, lam, attractive):
-    expected = solve_stack(stack(dim), lam, attractive=attractive)
+    scatters = np.concatenate([stack(dim), stack(dim)[-2:]])
+    scatters[-2:, 0, 1] = scatters[-2:, 1, 0] = np.nan, np.inf
+    expected = solve_stack(scatters, lam, attractive=attractive)
+    assert {5, 6} <= set(expected.failures)
     fences = []
 
     def poisoned(shape, dtype):
@@ -39,7 +42,7 @@ def test_the_kernels_read_nothing_stale_and_stay_in_their_workspace(monkeypatch,
 
     monkeypatch.setattr(problem, "_aligned", poisoned)
     monkeypatch.setattr(problem, "_reused_workspace", lambda dim, thread: problem._workspace(dim))
-    fits = solve_stack(stack(dim), lam, attractive=attractive)
+    fits = solve_stack(scatters, lam, attractive=attractive)
     assert np.array_equal(fits.precision, expected.precision, equal_nan=True)
     assert fences
     assert all(fence.tobytes() == before for fence, before in fences)

@@ -194,14 +194,8 @@ def conjugate_gradients(
 
     The goal is first lowered to `forcing` times the present value. It is returned, or NaN if it was missed.
     """
-    residual, mask, correction, direction, image, weights = (
-        work[0],
-        work[1],
-        work[2],
-        work[3],
-        work[4],
-        work[5],
-    )
+    residual, mask, correction = work[0], work[1], work[2]
+    direction, image, weights = work[3], work[4], work[5]
     sums = zeros(work)
     for q in range(0, width, LANES):
         r = load(residual, q) * load(mask, q)
@@ -213,7 +207,7 @@ def conjugate_gradients(
     for _ in range(16 + count):
         if norm <= goal:
             return goal
-        if width == count:
+        if width == count:  # A gathered block, whose rows are consecutive.
             multiply(image, block, direction, count)
         else:
             for p in range(count):
@@ -369,7 +363,7 @@ def sweep(
             spend(effort, (count + LANES) * (16 * size + count * count))
             if count > FEW and not exact:
                 dense = count > DENSE_SHARE * size
-                if dense and not shadowed:
+                if dense and not shadowed:  # The shadow is kept up only from the first column that needs it.
                     shadowed = True
                     for i in range(size):
                         for q in range(0, size, LANES):
@@ -387,22 +381,24 @@ def sweep(
             for p in range(count):
                 schur -= b[p] * (2 * target[p] - w[active[p]])  # Second order in the error of b.
                 w[active[p]] = target[p]
-            if not schur > 0:
-                return math.nan
             sums = zeros(w)
             for q in range(0, size, LANES):
                 excess = clip(load(w, q), load(lower, q), load(upper, q)) - load(w, q)
                 store(vectors[EXCESS], q, excess)
                 sums += excess * excess
+            if not (schur > 0 and total(sums) < math.inf):
+                return math.nan
             if total(sums) < ROUNDING:
                 break
             solved, count = count, admit_violators(matrices, vectors, active, count, j, size)
             goal = min(goal, (CAUTION * schur) ** 2)
             if solved and not exact and total(sums) <= LENIENCE * goal:
+                # A damped step keeps the newcomers in the active set until the next sweep solves for them.
                 for p in range(solved, count):
                     b[p] = vectors[EXCESS, active[p]] / (count - solved)
                 break
 
+        # Write the column, overshooting it by `relaxation`.
         row[j] = 1 / schur
         for p in range(count):
             row[active[p]] = -b[p] * row[j]
@@ -592,10 +588,13 @@ def single_linkage(W: Array, lower: Array, nearest: Array, indices: Positions, s
 @spliced
 def set_bounds(
     S: Array, lam: Array, attractive: bool, matrices: Array, scale: Array, nodes: Positions, size: int
-) -> bool:
-    """Fill in a component's bounds, W = S and K = I. Return whether the correlations are weak."""
+) -> float:
+    """Fill in a component's bounds, W = S and K = I.
+
+    Return the largest sum of squared correlations that the bounds force on a row, or NaN if S is not finite.
+    """
     W, K, lower, upper = matrices[DUAL], matrices[PRECISION], matrices[LOWER], matrices[UPPER]
-    weak = True
+    strength = 0.0
     for p in range(size):
         i, squares = nodes[p], zeros(W)
         for q in range(0, size, LANES):
@@ -608,10 +607,12 @@ def set_bounds(
             store(lower[p], q, low)
             store(upper[p], q, high)
             nearest = clip(zeros(W), low, high)
-            squares += nearest * nearest
-        weak &= total(squares) - max(lower[p, p], 0.0) ** 2 < WEAK
+            squares += nearest * nearest + 0.0 * centre
+        if not total(squares) < math.inf:
+            return math.nan
+        strength = max(strength, total(squares) - max(lower[p, p], 0.0) ** 2)
         W[p, p] = K[p, p] = lower[p, p] = upper[p, p] = 1.0
-    return weak
+    return strength
 
 
 @spliced
@@ -739,11 +740,14 @@ def solve_members(
                 scale[p] = 1 / deviation[p]
             store(nodes, size, zeros(nodes))
             store(scale, size, zeros(scale))
-            weak = set_bounds(S, lam, attractive, matrices, scale, nodes, size) and not careful
+            strength = set_bounds(S, lam, attractive, matrices, scale, nodes, size)
+            if math.isnan(strength):
+                log_det = math.nan
+                break
 
             residual, sweeps = 0.0, 0
             if not plain:
-                if weak and not warm:
+                if strength < WEAK and not (warm or careful):
                     start_near_identity(matrices, size)
                 elif attractive and not warm:
                     single_linkage(W, matrices[LOWER], vectors[SPARE], indices, size)
