@@ -13,6 +13,7 @@ from covstab.data.source import DataSource
 from covstab.errors import DataError
 from covstab.matrices import above_diagonal, unit_diagonal
 from covstab.models.sample import Sample
+from covstab.study.limits import Limits
 from covstab.study.local import run
 from covstab.study.spec import Spec, parse, parse_spec
 
@@ -105,6 +106,8 @@ def _usable(source: DataSource) -> Dataset:
         raise DataError(
             f"an assessment needs at least 2 columns and {FEWEST_ROWS} complete rows, not {dim} and {count}"
         )
+    if dim > (most := Limits().max_dim):
+        raise DataError(f"{dim:,} columns is over the limit of {most:,}; choose some with `columns`")
     for finding in dataset.summary.findings:
         if finding.kind in ("constant", "duplicate"):
             raise DataError(finding.message)
@@ -112,7 +115,7 @@ def _usable(source: DataSource) -> Dataset:
 
 
 def _affordable_replications(dim: int) -> int:
-    return int(np.clip(200 * (50 / dim) ** 1.2, 10, 200))
+    return int(np.clip(40_000 / dim, 10, 200))
 
 
 def _crisis(data: Mapping[str, Any], start: str, end: str) -> dict[str, Any]:
