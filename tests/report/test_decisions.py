@@ -48,10 +48,11 @@ def test_the_trusted_edges_are_those_of_the_true_chain(genes):
 
 def test_a_path_is_ranked_by_its_best_member(genes):
     rows = {row[0]: row[1] for row in table_after(genes, "Ranking by log_likelihood")}
-    assert set(rows) == {"diagonal", "sample", "ledoit_wolf", "glasso", "glasso(rank)", "mtp2", "mtp2(rank)"}
+    paths = {"glasso", "glasso: its lam", "glasso(rank)", "glasso(rank): its lam"}
+    assert set(rows) == paths | {"diagonal", "sample", "ledoit_wolf", "mtp2", "mtp2(rank)"}
     ranking = genes.ranking.query("level == 0")
     best = next(label for label in ranking["estimator"] if label.startswith("glasso") and "rank" not in label)
-    assert f"lam {re.search(r'lam=([^,]+)', best)[1]}" in rows["glasso"]
+    assert rows["glasso: its lam"] == re.search(r"lam=([^,]+)", best)[1]
 
 
 def test_each_choice_of_lam_is_given_with_its_flag(genes):
@@ -69,7 +70,10 @@ def test_qualifies_the_results_by_the_file(genes):
 
 def test_the_rank_scatter_is_called_a_remedy_only_where_it_wins(genes):
     assert "the rank scatter is a remedy" in findings(genes)
-    assert "the rank scatter is no remedy" in findings(edited(genes, ranking=genes.ranking.assign(rank=1)))
+    assert "makes no clear difference" in findings(edited(genes, ranking=genes.ranking.assign(rank=1)))
+    upside_down = genes.ranking[::-1].assign(rank=lambda rows: 100 - rows["rank"])
+    upside_down = upside_down[~upside_down["estimator"].str.contains("glasso")]
+    assert "is no remedy" in findings(edited(genes, ranking=upside_down))
 
 
 def test_says_so_when_no_edge_is_trusted(genes):

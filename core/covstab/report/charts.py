@@ -123,10 +123,11 @@ def _along_paths(view: View, table: str) -> Chart:
     rows["path"] = rows["estimator"].map(view.names.family)
     rows = rows[rows["path"].isin(list(view.names.paths)) & rows["line"].isin(view.main_scenarios)]
     chart = _chart(title, caption, rows, ["path", "setting"], view.main_scenarios, log_x=rows["x"].min() > 0)
-    for panel in chart.panels if view.has_graphs else ():
-        choices = Graphs(view).choices.merge(panel.points[["setting", "estimator"]].drop_duplicates())
-        methods = choices["method"].groupby(choices["lam"])
-        panel.marks.update(methods.agg(", ".join))
+    if view.has_graphs:
+        choices = Graphs(view).choices
+        for panel in chart.panels:
+            own = choices.merge(panel.points[["setting", "estimator"]].drop_duplicates())
+            panel.marks.update(own.groupby("lam")["method"].agg(", ".join))
     return chart
 
 

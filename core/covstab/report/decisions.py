@@ -9,6 +9,13 @@ from covstab.report.view import CLEAN, View
 from covstab.report.words import LONGEST_NAME, Finding, counted, listed, number, percent, plain
 
 MOST_PATHS = 4
+# By the rank scatter's worst and best outcome under a contamination: it wins (1), ties (0) or loses (-1).
+_VERDICTS = {
+    (1, 1): "is a remedy",
+    (0, 0): "makes no clear difference under contamination",
+    (-1, 0): "is no remedy",
+    (-1, -1): "is no remedy",
+}
 
 
 def scope(view: View) -> Iterator[Finding]:
@@ -50,23 +57,20 @@ def remedy(view: View) -> Iterator[Finding]:
         return
     loss, rows = view.ranked_losses[0], view.focused("ranking").dropna(subset="mean")
     rows = rows[rows["loss"] == loss].assign(robust=rows["estimator"].isin(view.names.rank_based))
-    outcomes, helps = [], []
+    outcomes, wins = {}, []
     for scenario, own in rows.drop_duplicates(["scenario", "robust"]).groupby("scenario", sort=False):
         if len(own) == 2:
             first, second = own.itertuples()
-            tied = second.rank == first.rank
+            win = 0 if second.rank == first.rank else 1 if first.robust else -1
             margin = f" by {view.gap(second)}" if second.gap > 0 else ""
-            outcome = (
-                "the two are tied"
-                if tied
-                else f"the one {'without' if first.robust else 'with'} it loses{margin}"
-            )
-            outcomes.append(f"{under(scenario)} {outcome}")
-            helps += [first.robust and not tied] * (scenario != CLEAN)
-    if helps:
-        verdict = "is a remedy" if all(helps) else "is a partial remedy" if any(helps) else "is no remedy"
+            loser = "without" if first.robust else "with"
+            outcomes[scenario] = f"the one {loser} it loses{margin}" if win else "they are tied"
+            wins += [win] * (scenario != CLEAN)
+    if wins:
+        verdict = _VERDICTS.get((min(wins), max(wins)), "is a partial remedy")
+        details = "; ".join(f"{under(scenario)} {outcome}" for scenario, outcome in outcomes.items())
         text = f"By {loss}{view.at_focus} the rank scatter {verdict}."
-        yield Finding("Remedy", f"{text} Of the best fits with and without it, {'; '.join(outcomes)}.")
+        yield Finding("Remedy", f"{text} Of the best fits with and without it, {details}.")
 
 
 def penalties(view: View, graphs: Graphs) -> Iterator[Finding]:

@@ -160,21 +160,24 @@ def failures(view: View) -> Table:
 
 
 def rankings(view: View) -> Iterator[Table]:
-    """With each `lam` path as one line, shown by its best member in each scenario."""
+    """Each `lam` path is shown by its best member in each scenario, with that `lam` on a line below."""
     rows = view.focused("ranking")
-    rows = rows.assign(
-        lam=rows["estimator"].map(view.names.lam), estimator=rows["estimator"].map(view.names.family)
-    )
+    rows = rows.assign(family=rows["estimator"].map(view.names.family), lam=float("nan"))
+    rows = rows.drop_duplicates(["scenario", "loss", "family"])
+    paths = rows[rows["family"].isin(list(view.names.paths))].dropna(subset="mean")
+    lams = paths.assign(lam=paths["estimator"].map(view.names.lam), estimator=paths["family"] + ": its lam")
+    rows = pd.concat([rows.assign(estimator=rows["family"]), lams]).sort_index(kind="stable")
 
     def cell(row: Any) -> str:
+        if row.lam >= 0:
+            return f"{row.lam:g}"
         if pd.isna(row.mean):
             return "failed"
         text = f"best: {number(row.mean, 4)}" if row.rank == 1 and row.gap == 0 else view.gap(row)
-        text = _or_failed(text, row) + f", lam {row.lam:g}" * (row.estimator in view.names.paths)
-        return text + " *" * (row.rank == 1 and view.spec["replications"] > 1)
+        return _or_failed(text, row) + " *" * (row.rank == 1 and view.spec["replications"] > 1)
 
     note = f"How far each is behind the best, ± the standard error of the paired difference. {TIES}"
-    for loss, own in _by(rows.drop_duplicates(["scenario", "loss", "estimator"]), "loss"):
+    for loss, own in _by(rows, "loss"):
         yield wide(f"Ranking by {loss}{view.at_focus}", own, cell, "ranking.csv", note, MOST_COLUMNS)
 
 
