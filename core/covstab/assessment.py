@@ -115,7 +115,7 @@ def _usable(source: DataSource) -> Dataset:
 
 
 def _affordable_replications(dim: int) -> int:
-    return int(np.clip(40_000 / dim, 10, 200))
+    return int(np.clip(30_000 / dim, 10, 200))
 
 
 def _crisis(data: Mapping[str, Any], start: str, end: str) -> dict[str, Any]:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
@@ -91,3 +93,11 @@ def test_the_rank_scatter_resists_bad_cells_and_stays_semidefinite():
     spoiled = np.where(generator.random(rows.shape) < 0.01, 1e6, rows)
     assert np.allclose(rank_scatter(spoiled)[0], MIXING.T @ MIXING, rtol=0.15)
     assert np.linalg.eigvalsh(rank_scatter(generator.standard_normal((1, 5, 30))))[0, 0] > -1e-12
+
+
+def test_the_rank_scatter_keeps_the_variance_of_a_stale_price():
+    stale = covstab.read_table(Path(__file__).parents[1] / "hard_inputs/stale_prices.csv").to_numpy()
+    # A few tiny moves among the zeros must not set the scale either.
+    sparse = np.r_[np.zeros(79), 1e-6, -1e-6, -1e-6, 1e-6, np.linspace(-1, 1, 17)][:, None]
+    for rows in stale, sparse:
+        assert np.allclose(np.diag(rank_scatter(rows[None])[0]), rows.var(axis=0), rtol=0.15)

@@ -9,7 +9,8 @@ from covstab.matrices import outer, symmetrized, unit_diagonal
 from covstab.models.sample import Sample
 
 _NORMAL = NormalDist()
-_DECILE_RANGE = 2 * _NORMAL.inv_cdf(0.9)
+_BULK = 0.85
+_BULK_REACH = _NORMAL.inv_cdf((1 + _BULK) / 2)
 _CLIP = 2.5
 _CLIPPED_VARIANCE = 1 + 2 * (_CLIP**2 - 1) * _NORMAL.cdf(-_CLIP) - 2 * _CLIP * _NORMAL.pdf(_CLIP)
 
@@ -49,8 +50,14 @@ def _semidefinite(correlation: Array) -> Array:
 
 
 def _winsorised_sd(ordered: Array) -> Array:
-    """Deciles set the clipping range, because the median deviation is 0 for many counts and ratings."""
+    """The standard deviation after clipping at `_CLIP` of a first, robust guess at it.
+
+    That guess leaves out the values that equal the median. Otherwise a stale price or a sparse count would
+    get a variance near zero, and a portfolio would put everything into it.
+    """
     n = ordered.shape[-1]
-    low, middle, high = (ordered[..., round(share * (n - 1)), None] for share in (0.1, 0.5, 0.9))
-    reach = np.where(high > low, _CLIP * (high - low) / _DECILE_RANGE, np.inf)
-    return (ordered - middle).clip(-reach, reach).std(axis=-1) / np.sqrt(_CLIPPED_VARIANCE)
+    deviations = ordered - ordered[..., n // 2, None]
+    ties = np.count_nonzero(deviations == 0, axis=-1, keepdims=True)
+    place = np.minimum(ties + (_BULK * (n - ties)).astype(int), n - 1)
+    guess = np.take_along_axis(np.sort(np.abs(deviations)), place, axis=-1) / _BULK_REACH
+    return deviations.clip(-_CLIP * guess, _CLIP * guess).std(axis=-1) / np.sqrt(_CLIPPED_VARIANCE)

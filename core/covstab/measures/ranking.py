@@ -27,7 +27,8 @@ def rank(losses: Array) -> list[Place]:
     means = np.array([mean_of(values).value for values in losses])
     failed = np.isnan(losses).sum(axis=1)
     ranks = [1 + int(_beaten_by(own, losses, failed).sum()) for own in range(len(losses))]
-    order = np.lexsort(np.array([means, ranks])).tolist()
+    unreliable = failed > failed.min() + FAILURE_MARGIN * losses.shape[1]
+    order = np.lexsort(np.array([means, failed * unreliable])).tolist()
     return [
         Place(own, ranks[own], means[own], mean_of(losses[own] - losses[order[0]]), int(failed[own]))
         for own in order
