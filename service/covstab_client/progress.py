@@ -5,6 +5,8 @@ from typing import Any, Self
 
 from tqdm import tqdm
 
+_FORMAT = "{percentage:3.0f}%|{bar:30}| {elapsed} gone, {remaining} to go{postfix}"
+
 
 class ProgressBar:
     """It appears with the first `show`. In a log, as against a terminal, it is seldom redrawn."""
@@ -17,10 +19,9 @@ class ProgressBar:
         if not self._enabled:
             return
         if self._bar is None:
-            watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-            # What a resumed study had done before counts as `initial`, so that it does not inflate the rate.
+            pause = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 5
             self._bar = tqdm(
-                total=total, initial=done, unit=" fits", miniters=0, mininterval=0.1 if watched else 5
+                total=total, initial=done, postfix=notice, bar_format=_FORMAT, miniters=0, mininterval=pause
             )
         self._bar.set_postfix_str(notice or "", refresh=False)
         self._bar.update(done - self._bar.n)

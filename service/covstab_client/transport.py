@@ -58,7 +58,7 @@ class Transport:
                     raise ServiceError(f"cannot trust {self.url}: {fault}") from error
             if deadline is None:
                 deadline = time.monotonic() + self.patience
-                _log.info("cannot reach %s (%s); trying for %g s", self.url, fault, self.patience)
+                _log.warning("cannot reach %s (%s); trying for %g s", self.url, fault, self.patience)
             if time.monotonic() >= deadline:
                 raise ServiceError(f"cannot reach {self.url} ({fault}); is `covstab serve` running there?")
             time.sleep(pause)
@@ -69,11 +69,11 @@ class Transport:
     ) -> httpx.Response:
         # Looked up each time, since a server that is still starting has not written its token yet.
         token = (self._token or find_token(self._state, self.url.host) or "").strip()
-        if not token.isprintable():
-            raise InputError("the token holds a line break or another control character")
+        if not (token + (key or "")).isprintable():
+            raise InputError("a token or an idempotency key cannot hold a control character")
         headers = {b"Authorization": f"Bearer {token}".encode()} if token else {}
         if key is not None:
-            headers[b"Idempotency-Key"] = key.encode()
+            headers[b"Idempotency-Key"] = key.strip().encode()
         if file is None:
             return self._http.request(method, path, headers=headers, **options)
         with file.open("rb") as content:

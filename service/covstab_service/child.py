@@ -1,9 +1,11 @@
 """A child process that leaves nothing behind, whichever side is killed.
 
 The child leads a process group, which holds whatever it starts. The parent ends that group when it is done
-with the child, or finds it dead. The child ends it when the parent's end of its standard input closes.
+with the child, or finds it dead. When the parent dies its pipes close, and then both the child and a shell
+that waits beside it end the group, so that any two of the three can be killed at once.
 """
 
+import fcntl
 import os
 import shutil
 import signal
@@ -14,13 +16,11 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
-from pathlib import Path
 from typing import Any, Self
-
-import psutil
 
 # Ray adds about 70 characters to make the path of a socket, and macOS allows 103.
 _LONGEST_TEMP_DIR = 16
+_CLEAN_UP = 'read _; kill -s KILL -- "-$1"; rm -rf "$2" || rm -rf "$2"'
 
 
 class ChildDiedError(RuntimeError):
@@ -49,6 +49,13 @@ class Child:
         theirs.close()
         self._closing = threading.Lock()
         self.pid = self._process.pid
+        self._cleaner = subprocess.Popen(
+            ["/bin/sh", "-c", _CLEAN_UP, "sh", str(self.pid), self._scratch],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
         self.send((function, arguments))
 
     def send(self, message: object) -> None:
@@ -68,6 +75,7 @@ class Child:
                 # Until the child is reaped, no other process can be given its number.
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(self.pid, signal.SIGKILL)
+                self._cleaner.communicate()
                 self._process.communicate()
                 shutil.rmtree(self._scratch, ignore_errors=True)
 
@@ -86,28 +94,21 @@ def _environment() -> dict[str, str]:
 
 
 def main(descriptor: int) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     os.set_inheritable(descriptor, False)
-    scratch = Path.cwd()
-    watcher = threading.Thread(target=_end_with_parent, args=(scratch,))
-    watcher.start()
+    fcntl.flock(os.open(".", os.O_RDONLY), fcntl.LOCK_SH)  # systemd-tmpfiles spares a locked folder.
     connection: Connection[Any, Any] = Connection(descriptor)
     try:
         function, arguments = connection.recv()
         function(connection, *arguments)
     except (EOFError, BrokenPipeError, ConnectionResetError):
-        pass  # The parent is gone, which the watcher sees too.
+        pass  # The parent is gone.
     except BaseException:
         sys.excepthook(*sys.exc_info())
-    connection.close()
-    watcher.join()
-
-
-def _end_with_parent(scratch: Path) -> None:
-    try:
-        os.read(0, 1)
-        for process in psutil.Process().children(recursive=True):  # So that none writes to the folder again.
-            with suppress(psutil.Error):
-                process.kill()
-        shutil.rmtree(scratch, ignore_errors=True)
     finally:
         os.killpg(0, signal.SIGKILL)
+
+
+def _end_with_parent() -> None:
+    os.read(0, 1)
+    os.killpg(0, signal.SIGKILL)

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from covstab.data.options import ReadOptions
@@ -11,7 +12,7 @@ from covstab.study.documents import read_document
 from covstab.study.spec import find_sources, parse_spec
 from covstab_client.wire import RESULT_ARCHIVE, Size
 from covstab_service.settings import Settings
-from covstab_service.state.disk import write_atomically
+from covstab_service.state.disk import NotFoundError, write_atomically
 from covstab_service.state.folder import StateFolder
 from covstab_service.state.jobs import Submission
 
@@ -24,16 +25,18 @@ def import_ahead() -> None:
 def check_spec(body: bytes, is_yaml: bool, settings: Settings) -> Submission:
     from covstab.study.plan import Plan
 
-    file = Path("body.yaml" if is_yaml else "body.json")  # In the helper's own folder.
-    file.write_bytes(body)
-    document = read_document(file)
+    state = StateFolder(settings.state)
+    with TemporaryDirectory(dir=state.uploads) as folder:
+        file = Path(folder) / ("body.yaml" if is_yaml else "body.json")
+        file.write_bytes(body)
+        document = read_document(file)
     _check_nesting(document, settings.max_nesting)
     spec = parse_spec(document)
     for field, _, source in find_sources(spec):
         if source.path is not None:
             fix = "upload the file to /v1/datasets, and give its id"
             raise SpecError((f"{field}.path", f"the server reads no paths; {fix}"))
-    plan = Plan(spec, StateFolder(settings.state).datasets.locate, settings.limits)
+    plan = Plan(spec, state.datasets.locate, settings.limits)
     datasets = frozenset(source.id for source in spec.sources() if source.id)
     return Submission(spec.model_dump_json(), Size(**plan.size.model_dump()), plan.total, datasets)
 
@@ -51,7 +54,11 @@ def render(folder: Path, name: str) -> bytes:
     """One of a result's files, which is kept for the next request if there is room."""
     from covstab.study.result import Result
 
-    content = Result.from_bytes((folder / RESULT_ARCHIVE).read_bytes()).render(name)
+    try:
+        archive = (folder / RESULT_ARCHIVE).read_bytes()
+    except FileNotFoundError:
+        raise NotFoundError("the job's results have been deleted") from None
+    content = Result.from_bytes(archive).render(name)
     with suppress(OSError):
         write_atomically(folder / name, content)
     return content

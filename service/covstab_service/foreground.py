@@ -57,6 +57,7 @@ def _on_ray(plan: Plan, tasks: Path, settings: Settings, bar: ProgressBar) -> No
     furthest, attempts_left, fault = 0, _ATTEMPTS, "Ray's driver was killed, or lost its cluster"
     while attempts_left:
         attempts_left -= 1
+        bar.show(furthest, plan.total, "starting Ray")
         with Child(_drive, plan, tasks, settings, quiet=True) as child, suppress(ChildDiedError):
             while isinstance(message := child.receive(), int):
                 if message > furthest:

@@ -11,7 +11,7 @@ from anyio import CapacityLimiter
 from covstab.errors import CovstabError, InputError
 from covstab_service.child import Child, ChildDiedError
 from covstab_service.logs import configure_logs, log
-from covstab_service.state.disk import is_disk_full
+from covstab_service.state.disk import NotFoundError, is_disk_full
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -80,7 +80,7 @@ def _attempt(function: Callable[..., object], args: Any, kwargs: Any) -> tuple[o
     try:
         return function(*args, **kwargs), None
     except Exception as error:
-        if isinstance(error, CovstabError) or is_disk_full(error):
+        if isinstance(error, CovstabError | NotFoundError) or is_disk_full(error):
             return None, error
         log.exception("input could not be handled")
         return None, InputError(f"this input could not be handled ({type(error).__name__})")

@@ -52,6 +52,12 @@ def test_every_v1_route_needs_the_token(http, header):
         assert reply.headers["WWW-Authenticate"] == "Bearer"
 
 
+def test_a_wrong_method_is_told_the_right_ones(http):
+    reply = http.put("/v1/jobs")
+    refusal(reply, 405)
+    assert reply.headers["Allow"] == "POST, GET"
+
+
 def test_only_its_owner_can_read_the_state(stalled):
     for path in (stalled.state, stalled.state / "token", stalled.state / "covstab.sqlite"):
         assert not stat.S_IMODE(path.stat().st_mode) & 0o077

@@ -71,7 +71,7 @@ def private_environment(scratch: Path) -> dict[str, str]:
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
         "RAY_process_group_cleanup_enabled": "0",  # Keeps the workers in the driver's process group.
-        "RAY_enable_pipe_based_agent_to_parent_health_check": "1",  # Agents end when their raylet does.
+        "RAY_gcs_rpc_server_reconnect_timeout_s": "10",  # An embedded head never comes back.
         "RAY_enable_metrics_collection": "0",
         "RAY_event_stats": "0",
     }

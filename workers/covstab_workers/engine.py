@@ -104,6 +104,8 @@ class RayEngine:
         bulk = self._bulk.pop(ticket)
         try:
             return Outcome(ticket, ray.get(ticket), bulk)
+        except (exceptions.LocalRayletDiedError, exceptions.OwnerDiedError) as error:
+            raise ClusterError("the driver has lost its own Ray node") from error
         except exceptions.RayError as error:
             self._survey()  # If the cluster is what failed, the task is not to blame.
             return Outcome(ticket, error=_explain(error))

@@ -24,6 +24,11 @@ _LONGEST_MESSAGE = 2000
 
 async def reply_to(request: Request, error: Exception) -> Response:
     match error:
+        case HTTPException(status_code=405):
+            # Starlette names the methods of only the first route that has the path.
+            methods = request.app.openapi()["paths"].get(getattr(request.scope.get("route"), "path", ""))
+            allowed = ", ".join(methods or ["get"]).upper()
+            return problem(405, f"use {allowed}", headers={"Allow": allowed})
         case HTTPException():
             return problem(error.status_code, error.detail, headers=error.headers)
         case RequestValidationError():

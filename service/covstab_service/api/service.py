@@ -19,10 +19,10 @@ class Service:
     def __init__(self, settings: Settings, state: StateFolder) -> None:
         self.settings = settings
         self.state = state
-        self.token = settings.token.get_secret_value().strip() if settings.token else state.token()
+        self.token = (settings.token.get_secret_value().strip() if settings.token else "") or state.token()
         self.supervisor = Supervisor(settings, state.jobs, lambda: self._loop.call_soon_threadsafe(self.wake))
         # Two sets, so that a submission never waits for a report to be drawn or a large upload to be read.
-        self.quick_helpers = Helpers(2, settings.log_level)
+        self.quick_helpers = Helpers(3, settings.log_level)
         self.slow_helpers = Helpers(2, settings.log_level)
         self._job_ended = asyncio.Event()
         self._draining = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from functools import wraps
 from itertools import islice
@@ -16,7 +17,7 @@ from covstab_service.cli.serving import state_option
 if TYPE_CHECKING:
     from covstab_client import Client, Job
 
-_FIRST_PATIENCE_SECONDS = 5
+_FIRST_PATIENCE_SECONDS = 10
 _WAITING_PATIENCE_SECONDS = 600
 
 _out_option = click.option(
@@ -33,6 +34,7 @@ def _with_client(command: Callable[..., None]) -> Callable[..., None]:
     def connected(url: str | None, state: Path | None, **arguments: Any) -> None:
         from covstab_client import Client
 
+        logging.getLogger("covstab_client").setLevel(logging.ERROR)
         with Client(url, state=state, patience=_FIRST_PATIENCE_SECONDS) as client:
             command(client, **arguments)
 

@@ -42,13 +42,13 @@ class Datasets:
         return Page[Dataset](items=[_dataset(row) for row in rows], next_cursor=following)
 
     def delete(self, id: str) -> None:
-        with self._changing:
+        with self._changing, self._database.transaction():
             self.get(id)
             try:
                 self._database.execute("DELETE FROM datasets WHERE id = ?", id)
             except sqlite3.IntegrityError:
                 raise ConflictError(f"dataset {id} is needed by a job that has not ended") from None
-            (self._folder / id).unlink(missing_ok=True)
+            (self._folder / id).unlink(missing_ok=True)  # On a full disk the commit needs the room.
 
     def locate(self, source: "DataSource") -> Path:
         """The only way from a spec to a file: an id that is in the table."""

@@ -24,7 +24,6 @@ from covstab_service.state.disk import StateError, write_atomically
 from covstab_service.state.jobs import Jobs
 
 _DATABASE = "covstab.sqlite"
-_LOCK = "server.lock"
 _PARTS = ("datasets", "results", "tasks", "uploads")
 
 
@@ -42,7 +41,7 @@ class StateFolder:
         """Be the folder's only server: create or upgrade it, and clear away what a kill left half done."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         with exclusive(
-            self.path / _LOCK, f"another server is using {self.path}; give this one its own --state"
+            self.path / "server.lock", f"another server is using {self.path}; give this one its own --state"
         ):
             if not self.database.path.exists():
                 self._refuse_foreign_files()
@@ -58,9 +57,10 @@ class StateFolder:
 
     def token(self) -> str:
         file = self.path / TOKEN_FILE
-        if not file.exists() or not file.read_text().strip():
-            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_atomically(file, f"{secrets.token_urlsafe(32)}\n".encode())
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(self.path / "token.lock"):  # `covstab token` may be asking at the same moment.
+            if not file.exists() or not file.read_text().strip():
+                write_atomically(file, f"{secrets.token_hex(32)}\n".encode())
         return file.read_text().strip()
 
     def _refuse_foreign_files(self) -> None:

@@ -107,8 +107,10 @@ class Jobs:
     def delete(self, id: str) -> None:
         if (job := self.get(id)).active:
             raise ConflictError(f"job {id} is {job.state}; cancel it first")
+        shutil.rmtree(
+            self.folder(id), ignore_errors=True
+        )  # First, since on a full disk the commit needs room.
         self._database.execute("DELETE FROM jobs WHERE id = ?", id)
-        shutil.rmtree(self.folder(id), ignore_errors=True)
 
     def files(self, id: str) -> list[str]:
         row = self._row("SELECT state, error, files FROM jobs WHERE id = ?", id)
