@@ -65,13 +65,13 @@ class Plan:
             ),
         )
         limits.check("max_task_bytes", "models", self.size.memory_bytes, "bytes for one task")
-        self.total = self.size.fits + self.size.cells
+        self.total = self.size.fits
 
     def stages(self, store: TaskStore) -> Iterator[list[Task] | int]:
         planned_inputs: set[str] = set()
         for number, cell in enumerate(self.design.cells):
             if self._key(cell, "summary") in store:
-                yield self._fits_per_cell + 1
+                yield self._fits_per_cell
                 continue
             keys = _Keys()
             for batches in self._groups(self._sizing(cell)):
@@ -89,7 +89,6 @@ class Plan:
                     (number, len(keys.blocks), len(keys.transports)),
                     reads=(*keys.blocks, *keys.transports, *keys.inputs),
                     memory=self._sizing(cell).summary_bytes,
-                    work=1,
                 )
             ]
 
