@@ -1,7 +1,7 @@
 """A study for each model, contamination, estimator, loss and statistic, and its plain loop."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property
 
 import daqp
 import numpy as np
@@ -12,24 +12,25 @@ from sklearn.covariance import ledoit_wolf, oas
 
 from benchmarks.studies.scripts import sklearn_precision
 
-SIZES = {10: (100, 2000), 100: (200, 512), 1000: (1200, 8)}
+SIZES = {10: (100, 2000), 100: (200, 512), 1000: (1200, 16)}
 """n and replications, by dim."""
 
 
 class World:
-    """What a plain script sets up before its loop."""
+    """What a plain script sets up before its loop. Each part is computed only if the loop uses it."""
 
     def __init__(self, dim):
         order = np.arange(dim)
         self.dim, self.n = dim, SIZES[dim][0]
         self.covariance = 0.5 ** np.abs(order - order[:, None])
         self.factor = cholesky(self.covariance).T
-        self.precision = inv(self.covariance)
-        self.edges = np.abs(self.precision) > 1e-9
-        self.log_det = slogdet(self.covariance)[1]
-        self.top = eigvalsh(self.covariance)[-1]
         self.random = np.random.default_rng(0)
-        self.file = self.normal(2 * self.n)
+
+    precision = cached_property(lambda self: inv(self.covariance))
+    edges = cached_property(lambda self: np.abs(self.precision) > 1e-9)
+    log_det = cached_property(lambda self: slogdet(self.covariance)[1])
+    top = cached_property(lambda self: eigvalsh(self.covariance)[-1])
+    file = cached_property(lambda self: self.normal(2 * self.n))
 
     def normal(self, n=None):
         return self.random.standard_normal((n or self.n, self.dim)) @ self.factor
@@ -169,10 +170,10 @@ class Feature:
 
     def plain_loop(self):
         """A function that runs the study, or None if there is nothing to compare with."""
-        return partial(self._loop, World(self.dim)) if ESTIMATORS[self.estimator] else None
+        return self._loop if ESTIMATORS[self.estimator] else None
 
-    def _loop(self, world):
-        scores = []
+    def _loop(self):
+        world, scores = World(self.dim), []
         for _ in range(SIZES[self.dim][1]):
             samples = [MODELS[self.model](world)]
             if self.contamination:

@@ -99,9 +99,21 @@ def nearest_square_root(covariance: Array, reference: Array) -> Array:
 
 def apply_factor(factor: Array, rows: Array) -> Array:
     """F z for each row z."""
-    return rows * factor if factor.ndim == 1 else (factor @ rows.mT).mT
+    return rows * factor if factor.ndim == 1 else _product(factor, rows.mT).mT
 
 
 def congruence(factor: Array, matrices: Array) -> Array:
     """F M F'."""
-    return matrices * outer(factor) if factor.ndim == 1 else symmetrized(factor @ matrices @ factor.T)
+    if factor.ndim == 1:
+        return matrices * outer(factor)
+    return symmetrized(_product(factor, _product(factor, matrices).mT))
+
+
+def _product(factor: Array, columns: Array) -> Array:
+    """`factor @ columns`, skipping most zeros of a triangular factor. SciPy's `trmm` would hold the GIL."""
+    product, end = np.empty(columns.shape), len(factor)
+    while end >= 64 and not factor[: (start := 2 * end // 3), start:end].any():
+        np.matmul(factor[start:end, :end], columns[..., :end, :], out=product[..., start:end, :])
+        end = start
+    np.matmul(factor[:end, :end], columns[..., :end, :], out=product[..., :end, :])
+    return product

@@ -70,7 +70,7 @@ class AffineSample(Sample):
     @lazy
     def moments(self) -> tuple[Array, Array]:
         _, n, dim = self.shape
-        if n < dim:
+        if 2 * n < 3 * dim:  # Then mapping the rows costs less than mapping their covariance.
             return Sample(self.rows).moments
         mean, covariance = self._base.moments
         mean = self._location + apply_factor(self._factor, mean[:, None])[:, 0]
