@@ -97,7 +97,7 @@ def _edge_rows(setting: Setting, scores: CellScores, number: int) -> Iterator[Ro
     design, names = setting.design, setting.population.names
     frequencies = np.array([scores.edge_frequencies(each, number) for each in range(len(design.scenarios))])
     shown = (frequencies >= 0.5).any(axis=0)
-    partial = p_values = np.full(len(shown), np.nan)
+    partial = p_values = np.full(frequencies.shape[1], np.nan)
     if (whole := setting.limits.get(number)) is not None:
         shown |= whole.edges[0]
         partial = np.where(whole.edges[0], whole.partial_correlations[0], 0.0)
