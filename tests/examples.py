@@ -25,6 +25,8 @@ REQUIRED = {
     "thresholded_mtp2": {"threshold": 0.1},
 }
 
+_ADAPTERS = {}
+
 
 def classes(union):
     while get_origin(union) is Annotated:
@@ -45,7 +47,9 @@ def examples(union, **common):
 
 
 def build(union, entry):
-    return TypeAdapter(union).validate_python(entry)
+    if id(union) not in _ADAPTERS:
+        _ADAPTERS[id(union)] = TypeAdapter(union)
+    return _ADAPTERS[id(union)].validate_python(entry)
 
 
 def kind_of(entry):

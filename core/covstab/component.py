@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import product
 from math import prod
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args
 
 from pydantic import (
     BaseModel,
@@ -80,14 +80,24 @@ class Strict(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _known_fields(cls, data: Any) -> Any:
+    def _check_fields(cls, data: Any) -> Any:
         for field in data if isinstance(data, dict) else ():
             if field not in cls.model_fields:
                 close = get_close_matches(str(field)[:100].lower(), cls.model_fields, n=1)
                 hint = f"did you mean {close[0]}?" if close else f"use one of {', '.join(cls.model_fields)}"
                 context = {"field": ascii(field).strip("'")[:100], "hint": hint}
-                raise PydanticCustomError("unknown_field", "unknown field; {hint}", context)
+                raise PydanticCustomError("bad_field", "unknown field; {hint}", context)
+            annotation = cls.model_fields[field].annotation
+            if bool not in (annotation, *get_args(annotation)) and _holds_bool(data[field]):
+                raise PydanticCustomError("bad_field", "cannot be true or false", {"field": field})
         return data
+
+
+def _holds_bool(value: object, depth: int = 2) -> bool:
+    """Pydantic would take true for 1, and YAML reads `yes` and `on` as true."""
+    if isinstance(value, list) and depth:
+        return any(_holds_bool(item, depth - 1) for item in value)
+    return isinstance(value, bool)
 
 
 class Component(Strict):

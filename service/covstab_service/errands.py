@@ -3,12 +3,11 @@
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from covstab.data.options import ReadOptions
 from covstab.errors import DataError, SpecError
-from covstab.study.documents import read_document
+from covstab.study.documents import parse_document
 from covstab.study.spec import find_sources, parse_spec
 from covstab_client.wire import RESULT_ARCHIVE, Size
 from covstab_service.settings import Settings
@@ -26,10 +25,7 @@ def check_spec(body: bytes, is_yaml: bool, settings: Settings) -> Submission:
     from covstab.study.plan import Plan
 
     state = StateFolder(settings.state)
-    with TemporaryDirectory(dir=state.uploads) as folder:
-        file = Path(folder) / ("body.yaml" if is_yaml else "body.json")
-        file.write_bytes(body)
-        document = read_document(file)
+    document = parse_document(body, "body.yaml" if is_yaml else "body.json", is_json=not is_yaml)
     _check_nesting(document, settings.max_nesting)
     spec = parse_spec(document)
     for field, _, source in find_sources(spec):

@@ -43,7 +43,10 @@ def test_fit_saves_the_solution_with_names_as_text(rows, tmp_path):
 def test_fit_takes_a_covariance_matrix_only_when_told(tmp_path):
     file = HARD / "covariance_given_as_rows.csv"
     assert covstab_command("fit", file, "--out", tmp_path).exit_code == 1
-    assert "mtp2 has 7 edges" in covstab_command("fit", file, "--matrix", "--out", tmp_path).output
+    assert covstab_command("fit", file, "--matrix", "--out", tmp_path).exit_code == 0
+    # Its inverse is an M-matrix already, so that is the MTP2 fit.
+    precision = pd.read_csv(tmp_path / "precision.csv", index_col=0)
+    assert np.allclose(precision, np.linalg.inv(pd.read_csv(file)), atol=1e-5)
 
 
 def test_a_fit_that_does_not_exist_is_one_line_that_names_the_columns(tmp_path):

@@ -22,6 +22,7 @@ def matrix(values, kind="matrix", **fields):
     ("fields", "message"),
     [
         ({"replicatons": 5}, "replicatons: unknown field; did you mean replications?"),
+        ({"sample_sizes": [10, True]}, "sample_sizes: cannot be true or false"),
         ({"replications": 0}, "replications: must be greater than or equal to 1"),
         ({"estimators": ["glaso"]}, "estimators[0].kind: unknown kind 'glaso'; use one of 'sample'"),
         ({"estimators": ["glasso"]}, "estimators[0].lam: is required"),

@@ -17,19 +17,23 @@ MAX_VALUES = 20_000_000
 def read_document(path: Path) -> object:
     if path.stat().st_size > MAX_BYTES:
         raise SpecError(("", f"{path.name} is over {MAX_BYTES >> 20} MiB; keep large matrices in data files"))
+    return parse_document(path.read_bytes(), path.name, is_json=path.suffix.lower() == ".json")
+
+
+def parse_document(content: bytes, name: str, is_json: bool) -> object:
     try:
-        if path.suffix.lower() == ".json":
-            return json.loads(path.read_bytes(), object_pairs_hook=_unique)
-        document = yaml.load(path.read_bytes(), _Loader)
+        if is_json:
+            return json.loads(content, object_pairs_hook=_unique)
+        document = yaml.load(content, _Loader)
         if _count_values(document, {}) > MAX_VALUES:
             raise ValueError(f"its aliases expand to more than {MAX_VALUES:,} values")
     except RecursionError:
-        raise SpecError(("", f"{path.name} is nested too deeply")) from None
+        raise SpecError(("", f"{name} is nested too deeply")) from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise SpecError(("", f"{path.name}{line}: {error.problem}")) from None
+        raise SpecError(("", f"{name}{line}: {error.problem}")) from None
     except (ValueError, yaml.YAMLError) as error:
-        raise SpecError(("", f"{path.name}: {str(error).splitlines()[0]}")) from None
+        raise SpecError(("", f"{name}: {str(error).splitlines()[0]}")) from None
     return document
 
 

@@ -136,7 +136,7 @@ def _explain(problem: ErrorDetails, document: object) -> tuple[str, str]:
     path, context = _field_path(problem["loc"], document), problem.get("ctx", {})
     message = problem["msg"].removeprefix("Value error, ").replace("Input should", "must", 1)
     match problem["type"]:
-        case "unknown_field":
+        case "bad_field":
             path.append(f".{context['field']}")
         case "union_tag_invalid":
             path.append(".kind")
