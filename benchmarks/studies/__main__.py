@@ -21,7 +21,7 @@ def main():
     parser.add_argument("--dims", type=int, nargs="+", default=[10, 100, 1000], choices=[10, 100, 1000])
     parser.add_argument("--through", nargs="*", default=["cli", "http"], help="the interfaces besides Python")
     parser.add_argument("--seed", type=int, default=0, help="other matrices for the comparison with scripts")
-    parser.add_argument("--replications", type=int, default=400, help="for the comparison across cores")
+    parser.add_argument("--replications", type=int, default=250, help="for the comparison across cores")
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="an R with glassoFast")
     options = parser.parse_args()
     parts, wanted = set(options.parts or PARTS), re.compile(options.only).search

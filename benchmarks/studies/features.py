@@ -1,5 +1,6 @@
 """A study for each model, contamination, estimator, loss and statistic, and its plain loop."""
 
+import time
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +15,8 @@ from benchmarks.studies.scripts import sklearn_precision
 
 SIZES = {10: (100, 2000), 100: (200, 512), 1000: (1200, 16)}
 """n and replications, by dim."""
+PATIENCE = 5
+"""A plain loop stops after this many seconds, and its time is scaled up."""
 
 
 class World:
@@ -169,19 +172,26 @@ class Feature:
         }
 
     def plain_loop(self):
-        """A function that runs the study, or None if there is nothing to compare with."""
-        return self._loop if ESTIMATORS[self.estimator] else None
+        """A function that runs the study and returns its seconds, or None if there is no plain way."""
+        return self._timed_loop if ESTIMATORS[self.estimator] else None
 
-    def _loop(self):
+    def _timed_loop(self):
+        start, wanted = time.perf_counter(), SIZES[self.dim][1]
         world, scores = World(self.dim), []
-        for _ in range(SIZES[self.dim][1]):
-            samples = [MODELS[self.model](world)]
-            if self.contamination:
-                samples.append(CONTAMINATIONS[self.contamination](world, samples[0]))
-            if self.statistic:
-                scores.append([STATISTICS[self.statistic](x) for x in samples])
-            else:
-                scores.append([LOSSES[self.loss](world, ESTIMATORS[self.estimator](x)) for x in samples])
+        while len(scores) < wanted and time.perf_counter() - start < PATIENCE:
+            scores.append(self._replicate(world))
+        self._summarise(scores)
+        return (time.perf_counter() - start) * wanted / len(scores)
+
+    def _replicate(self, world):
+        samples = [MODELS[self.model](world)]
+        if self.contamination:
+            samples.append(CONTAMINATIONS[self.contamination](world, samples[0]))
+        if self.statistic:
+            return [STATISTICS[self.statistic](x) for x in samples]
+        return [LOSSES[self.loss](world, ESTIMATORS[self.estimator](x)) for x in samples]
+
+    def _summarise(self, scores):
         if not self.statistic:
             return np.mean(scores, axis=0), np.std(scores, axis=0)
         clean, spoiled = np.swapaxes(scores, 0, 1)

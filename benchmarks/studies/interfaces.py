@@ -52,7 +52,7 @@ def measure(case, folder, command_line, server):
         row = {"case": case.name, "python": seconds(covstab.run, case.spec, workers=1)}
     if case.plain:
         with threadpool_limits(1):
-            row["plain"] = seconds(case.plain)
+            row["plain"] = case.plain()
         row["speedup"] = row["plain"] / row["python"]
     if command_line:
         (folder / "spec.json").write_text(json.dumps(case.spec))
