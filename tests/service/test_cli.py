@@ -93,7 +93,8 @@ def test_a_local_run_takes_overrides_and_has_a_default_folder(tmp_path):
 def test_a_run_resumes_after_ctrl_c_and_after_a_kill_and_leaves_no_process(tmp_path):
     command, saved = [*COVSTAB, "run", write(MANY_TASKS), "--out", "out"], set()
     for number, status in [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)]:
-        with subprocess.Popen(command, env=environment(cores=2), stderr=subprocess.PIPE, text=True) as run:
+        # One worker: a second could run cells ahead while the first loads the code for its first transport.
+        with subprocess.Popen(command, env=environment(cores=1), stderr=subprocess.PIPE, text=True) as run:
             wait_for_tasks("out/.unfinished", 80)
             processes = descendants(run.pid)
             assert "another run is writing" in invoke("run", "study.json", "--out", "out").stderr
