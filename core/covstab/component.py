@@ -132,8 +132,6 @@ class Component(Strict):
         return self.label_without(*self.unlabelled)
 
     def label_without(self, *hidden: str) -> str:
-        if name := getattr(self, "name", None):
-            return str(name)
         shown = [_show(field, value) for field, value in self._settings() if field not in hidden]
         arguments = ", ".join(filter(None, shown))
         return f"{self.kind}({arguments})" if arguments else self.kind
@@ -157,6 +155,15 @@ class Component(Strict):
             swept = any(isinstance(mark, _Swept) for mark in info.metadata)
             if isinstance(value, Component) or (swept and value):
                 yield field, value
+
+
+class Named(Component):
+    """A component whose label the user can choose."""
+
+    name: str | None = Field(None, min_length=1, max_length=200, description="Its label in the tables.")
+
+    def label_without(self, *hidden: str) -> str:
+        return self.name or super().label_without(*hidden)
 
 
 def unset_sweep(description: str) -> Any:

@@ -11,6 +11,7 @@ from covstab.study.loop import drive
 from covstab.study.plan import Plan
 from covstab.study.spec import load_spec
 from tests.examples import spec
+from tests.service.harness import assert_same_tables
 
 STUDY = spec(
     replications=150,
@@ -30,20 +31,14 @@ def expected():
     return covstab.run(STUDY, workers=1)
 
 
-def assert_same(result, expected):
-    assert result.tables == expected.tables
-    for name in expected.tables:
-        assert_frame_equal(result.table(name), expected.table(name), check_exact=True)
-
-
 @pytest.mark.parametrize("block_size", [1, 7, 1000])
 def test_blocks_and_workers_change_nothing(expected, block_size):
-    assert_same(covstab.run(STUDY | {"block_size": block_size}, workers=3), expected)
+    assert_same_tables(covstab.run(STUDY | {"block_size": block_size}, workers=3), expected)
 
 
 def test_splitting_the_scenarios_changes_nothing(expected, monkeypatch):
     monkeypatch.setattr(sizing, "REPLICATE_SECONDS", 0)
-    assert_same(covstab.run(STUDY), expected)
+    assert_same_tables(covstab.run(STUDY), expected)
 
 
 def test_a_row_does_not_depend_on_the_other_rows(expected):
@@ -60,7 +55,7 @@ def test_a_row_does_not_depend_on_the_other_rows(expected):
 
 
 def test_the_resolved_spec_gives_the_same_result_and_another_seed_does_not(expected):
-    assert_same(covstab.run(expected.spec), expected)
+    assert_same_tables(covstab.run(expected.spec), expected)
     assert not np.isin(covstab.run(STUDY, seed=2).risk["mean"].dropna(), expected.risk["mean"]).any()
 
 
@@ -85,7 +80,7 @@ def test_a_study_resumes_from_any_saved_tasks(expected):
     finish(plan, whole)
     for count in 1, len(whole) // 3, len(whole) - 1, len(whole):
         store = Counting(list(whole.items())[:count])
-        assert_same(finish(plan, store), expected)
+        assert_same_tables(finish(plan, store), expected)
         assert (
             store.writes <= len(whole) - count + 6
         )  # Blocks run again only for a transport that is missing.

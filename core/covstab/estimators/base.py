@@ -3,16 +3,12 @@
 from abc import abstractmethod
 from typing import ClassVar
 
-from pydantic import Field
-
-from covstab.component import Component
+from covstab.component import Named
 from covstab.estimators.estimate import Estimate
 from covstab.estimators.observed import Observed
 
 
-class Estimator(Component):
-    name: str | None = Field(None, min_length=1, max_length=200, description="Its label in the tables.")
-
+class Estimator(Named):
     iterative: ClassVar[bool] = False
     """Whether a fit costs much more than an inverse. It sizes the tasks."""
 

@@ -86,9 +86,7 @@ class Estimate:
     @lazy
     def correlation(self) -> "Estimate":
         """The same estimate in units of its own standard deviations."""
-        constant = np.argwhere(diagonal(self.covariance) <= 0)
-        failures = {int(at): f"column {self.names[column]} is constant" for at, column in constant}
-        return self.rescaled(1 / scales(self.covariance), failures)
+        return self.rescaled(1 / scales(self.covariance), constant_columns(self.covariance, self.names))
 
     def rescaled(self, factors: Array, failures: Failures) -> "Estimate":
         """The estimate for variables that are each multiplied by a factor."""
@@ -103,6 +101,12 @@ class Estimate:
         if target not in self._portfolios:
             self._portfolios[target] = markowitz_stack(self.mean, self.covariance, target)
         return self._portfolios[target]
+
+
+def constant_columns(covariances: Array, names: Sequence[str]) -> Failures:
+    """The replicates that cannot be standardised."""
+    constant = np.argwhere(diagonal(covariances) <= 0)
+    return {int(at): f"column {names[column]} is constant" for at, column in constant}
 
 
 def _patched(matrices: Array, failures: Failures) -> Array:

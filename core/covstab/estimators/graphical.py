@@ -7,9 +7,9 @@ from pydantic import Field
 
 from covstab.component import NonNegative, Sweep
 from covstab.estimators.base import Estimator
-from covstab.estimators.estimate import Estimate
+from covstab.estimators.estimate import Estimate, constant_columns
 from covstab.estimators.observed import Observed, ScatterKind
-from covstab.matrices import diagonal, scales, unit_diagonal
+from covstab.matrices import scales, unit_diagonal
 
 
 class Graphical(Estimator):
@@ -29,9 +29,7 @@ class Graphical(Estimator):
         if not self.standardize:
             return estimate
         scatter = observed.scatter_of(self.scatter)
-        constant = np.argwhere(diagonal(scatter) <= 0)
-        failures = {int(at): f"column {observed.names[column]} is constant" for at, column in constant}
-        return estimate.rescaled(scales(scatter), failures)
+        return estimate.rescaled(scales(scatter), constant_columns(scatter, observed.names))
 
 
 class Glasso(Graphical):

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from covstab.arrays import Array
-from covstab.component import ByKind, Component, NonNegative, Positive, Several, Sweep
+from covstab.component import ByKind, Named, NonNegative, Positive, Several, Sweep
 from covstab.data.summary import listing
 from covstab.errors import SpecError, within
 from covstab.matrices import apply_factor, outer, square_root
@@ -37,9 +37,7 @@ class Coupling:
     """Where only some rows change: the chance of that, and the rows given that each of them does."""
 
 
-class Contamination(Component):
-    name: str | None = Field(None, min_length=1, max_length=200, description="Its label in the tables.")
-
+class Contamination(Named):
     levels: Several[NonNegative]
 
     unlabelled = ("levels",)

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from covstab.component import ByKind, Component, Sweep, unset_sweep
+from covstab.component import ByKind, Named, Sweep, unset_sweep
 from covstab.data.source import DataSource
 from covstab.errors import SpecError, within
 from covstab.models.covariances import Identity
@@ -16,9 +16,7 @@ from covstab.models.populations import Empirical, Exponentiated, Innovations, Lo
 from covstab.models.streams import Streams
 
 
-class Model(Component):
-    name: str | None = Field(None, min_length=1, max_length=200, description="Its label in the tables.")
-
+class Model(Named):
     @abstractmethod
     def dimension(self, tables: Tables, n: int) -> int | None:
         """The number of variables, where the model decides it."""

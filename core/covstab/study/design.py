@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from covstab.component import Component, digest
+from covstab.component import Component, Named, digest
 from covstab.errors import SpecError, within
 from covstab.estimators.base import Estimator
 from covstab.measures.losses import Loss
@@ -158,7 +158,7 @@ def _expand(field: str, parts: Sequence[Part]) -> list[Variant[Part]]:
         several = len({fingerprint for _, fingerprint in own}) > 1
         for part, fingerprint in own:
             label = part.label
-            if several and getattr(part, "name", None):
+            if several and isinstance(part, Named) and part.name:
                 label += f": {part.model_copy(update={'name': None}).label}"
             number = namesakes[label].setdefault(fingerprint, len(namesakes[label]) + 1)
             label += f" #{number}" if number > 1 else ""

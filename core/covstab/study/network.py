@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -10,10 +9,8 @@ from covstab.arrays import Array
 from covstab.estimators.graphical import Graphical
 from covstab.measures import evidence, selection
 from covstab.measures.brackets import mean_of
-from covstab.study.scores import CellScores
+from covstab.study.scores import CellScores, Row
 from covstab.study.setting import Setting
-
-Row = dict[str, Any]
 
 
 def network_rows(setting: Setting, scores: CellScores) -> dict[str, Iterable[Row]]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from covstab.measures.brackets import Measured, pooled
 from covstab.measures.input_distance import InputDistance
 from covstab.study.saved import unpack
 from covstab.study.setting import Setting
+
+Row = dict[str, Any]
+"""One row of a table, by column."""
 
 
 class CellScores:

@@ -1,18 +1,17 @@
 """A cell's rows of the stability table."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from covstab.measures.bounds import lipschitz, moment_constant
 from covstab.measures.brackets import NOTHING, Measured, bracket, mean_of
 from covstab.measures.statistics import MeanCovariance
-from covstab.study.scores import CellScores
+from covstab.study.scores import CellScores, Row
 from covstab.study.setting import Setting, point_of
 
 
-def stability_rows(setting: Setting, scores: CellScores) -> Iterator[dict[str, Any]]:
+def stability_rows(setting: Setting, scores: CellScores) -> Iterator[Row]:
     design, dim = setting.design, setting.population.dim
     truths = [point_of(statistic, setting.truth.exact) for statistic in setting.statistics]
     for contamination, level, scenario in design.table_scenarios():

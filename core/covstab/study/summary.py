@@ -16,11 +16,9 @@ from covstab.models.families import Normal
 from covstab.study.design import Cell, Design
 from covstab.study.network import network_rows
 from covstab.study.saved import pack
-from covstab.study.scores import CellScores
+from covstab.study.scores import CellScores, Row
 from covstab.study.setting import Setting
 from covstab.study.stability import stability_rows
-
-Row = dict[str, Any]
 
 MOST_REASONS = 5
 

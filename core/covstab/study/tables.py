@@ -33,7 +33,7 @@ _COLUMNS = {
     "edges": _KEY + "source target partial_correlation frequency contaminated_frequency p_value trusted",
 }
 _TEXT = "model contamination estimator loss statistic measure reason path method grid_end source target"
-_WHOLE = "dim n replications failed rank first_replicate edges replicate"
+_WHOLE = "dim n replications failed rank first_replicate edges"
 _TYPES = dict.fromkeys(_TEXT.split(), pa.string()) | dict.fromkeys(_WHOLE.split(), pa.int64())
 _TYPES["trusted"] = pa.bool_()
 
@@ -81,13 +81,8 @@ class _Replicates:
     def __init__(self) -> None:
         self._keys = (_KEY + "loss").split()
         coded = [
-            (
-                key,
-                pa.dictionary(pa.int32(), pa.string())
-                if key in _TEXT.split()
-                else _TYPES.get(key, pa.float64()),
-            )
-            for key in self._keys
+            field.with_type(pa.dictionary(pa.int32(), field.type)) if field.type == pa.string() else field
+            for field in map(SCHEMAS["risk"].field, self._keys)
         ]
         self._schema = pa.schema([*coded, ("replicate", pa.int64()), ("value", pa.float64())])
         self._buffer = io.BytesIO()
