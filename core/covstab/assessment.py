@@ -91,7 +91,7 @@ def assessment_spec(
 def lam_grid(rows: Array, n: int, points: int = 7) -> list[float]:
     """From just under the largest correlation, where the graph is nearly empty, to well inside the noise."""
     dim = rows.shape[1]
-    largest = np.abs(above_diagonal(unit_diagonal(Sample(rows[None]).moments[1]))).max()
+    largest = np.abs(above_diagonal(unit_diagonal(Sample(rows[None]).covariance))).max()
     noise = np.sqrt(np.log(dim) / n)
     top = max(0.8 * largest, noise)
     # With few rows for each variable a small penalty is both slow and never chosen.

@@ -9,7 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from filelock import FileLock
+
+from covstab.arrays import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,6 +36,13 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         return dispatcher
 
     return decorate
+
+
+def read_only(values: Array) -> Array:
+    """A contiguous view. numba would otherwise compile again for each layout, and for writable arrays."""
+    view = np.ascontiguousarray(values).view()
+    view.flags.writeable = False
+    return view
 
 
 @cache

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from covstab.arguments import as_covariance
 from covstab.component import Strict
 from covstab.data import ReadOptions, Summary, load_dataset, load_matrix
 from covstab.errors import InputError, NoSolutionError
 from covstab.estimators import AnyEstimator
 from covstab.estimators.observed import Observed
-from covstab.matrices import checked_covariance
-from covstab.models.sample import Sample
+from covstab.models.sample import Moments, Sample
 from covstab.study.spec import parse
 
 
@@ -37,7 +37,7 @@ def fit_file(path: Path, options: ReadOptions, estimator: Mapping[str, Any], is_
         if chosen.kind not in ("glasso", "mtp2", "sample") or estimator.get("scatter") == "rank":
             raise InputError(f"{chosen.label} needs rows, which a covariance matrix does not have")
         matrix, names = load_matrix(path, options)
-        moments = np.zeros((1, len(names))), checked_covariance(matrix)[None]
+        moments = Moments(np.zeros((1, len(names))), as_covariance(matrix, names)[None])
         observed, summary = Observed(moments, None, np.inf, True, names), None
     else:
         dataset = load_dataset(path, options)

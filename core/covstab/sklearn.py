@@ -6,10 +6,11 @@ import numpy as np
 from sklearn.covariance import EmpiricalCovariance
 from sklearn.utils.validation import validate_data
 
+from covstab.arguments import Names
 from covstab.arrays import Array
 from covstab.errors import InputError
+from covstab.models.sample import Sample
 from covstab.solvers import Fit, glasso, mtp2
-from covstab.solvers.inputs import Names
 from covstab.solvers.problem import TOLERANCE
 
 __all__ = ["MTP2", "GraphicalLasso"]
@@ -30,9 +31,8 @@ class _Estimator(EmpiricalCovariance):  # type: ignore[misc]
         elif self.assume_centered:
             location, S = np.zeros(X.shape[1]), X.T @ X / len(X)
         else:
-            shifted = X - X[0]  # So that a constant column has a variance of exactly zero.
-            centred = shifted - shifted.mean(axis=0)
-            location, S = X.mean(axis=0), centred.T @ centred / len(X)
+            sample = Sample(X[None])
+            location, S = sample.mean[0], sample.covariance[0]
 
         fit = self._solve(S, getattr(self, "feature_names_in_", None))
         self.location_, self.covariance_, self.precision_ = location, fit.covariance, fit.precision
@@ -70,13 +70,8 @@ class GraphicalLasso(_Estimator):
     ) -> None:
         super().__init__(assume_centered=assume_centered)
         self.alpha, self.covariance, self.tol = alpha, covariance, tol
-        self.mode, self.enet_tol, self.max_iter, self.verbose, self.eps = (
-            mode,
-            enet_tol,
-            max_iter,
-            verbose,
-            eps,
-        )
+        self.mode, self.enet_tol, self.max_iter = mode, enet_tol, max_iter
+        self.verbose, self.eps = verbose, eps
 
     def _solve(self, S: Array, names: Names) -> Fit:
         return glasso(S, self.alpha, penalize_diagonal=False, names=names, tol=self.tol)

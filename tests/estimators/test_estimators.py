@@ -9,7 +9,7 @@ import covstab
 from covstab.estimators import AnyEstimator
 from covstab.estimators.observed import Observed
 from covstab.estimators.robust import rank_scatter
-from covstab.models.sample import Sample
+from covstab.models.sample import Moments, Sample
 from tests.examples import NAMES, build, examples, kind_of
 
 MIXING = np.triu(np.ones((4, 4))) * [1, 2, 0.5, 1]
@@ -33,7 +33,9 @@ def test_every_estimator_returns_a_matrix_with_its_inverse_whatever_the_stack(en
 @pytest.mark.parametrize("entry", ALL, ids=kind_of)
 def test_every_estimator_tends_to_its_limit(entry):
     rows = np.random.default_rng(1).standard_normal((1, 200_000, 4)) @ MIXING
-    population = Observed((np.zeros((1, 4)), (MIXING.T @ MIXING)[None]), Sample(rows), np.inf, True, NAMES)
+    population = Observed(
+        Moments(np.zeros((1, 4)), (MIXING.T @ MIXING)[None]), Sample(rows), np.inf, True, NAMES
+    )
     limit = build(AnyEstimator, entry).limit(population)
     assert np.allclose(fit(entry, rows).covariance, limit.covariance, rtol=0.02, atol=0.02)
 

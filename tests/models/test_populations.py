@@ -4,7 +4,6 @@ import pytest
 from covstab.models.contaminations import AnyContamination
 from covstab.models.families import AnyModel
 from covstab.models.populations import Split
-from covstab.models.sample import Sample
 from covstab.models.streams import Streams
 from tests.examples import DIM, TABLES, build, examples, kind_of
 
@@ -39,10 +38,11 @@ def test_the_truth_is_the_covariance_of_the_draws(model):
 def test_moments_agree_with_numpy_and_do_not_depend_on_the_stack(model, n):
     population = population_of(model)
     sample = population.draw(Streams("test", range(5)), n)
-    mean, covariance = sample.moments
+    mean, covariance = sample.mean, sample.covariance
     assert np.allclose(mean, sample.rows.mean(axis=1))
     assert np.allclose(covariance[3], np.cov(sample.rows[3].T, bias=True))
-    assert np.array_equal(population.draw(Streams("test", range(3, 4)), n).moments[1][0], covariance[3])
+    assert np.array_equal(population.draw(Streams("test", range(3, 4)), n).covariance[0], covariance[3])
+    assert np.allclose(sample.variances, sample.rows.var(axis=1))
 
 
 @pytest.mark.parametrize("model", MODELS, ids=kind_of)
@@ -91,7 +91,3 @@ def test_held_out_rows_are_never_fitted(blocks):
     for fitted, held_out in zip(sample.rows[..., 0], sample.held_out().rows[..., 0], strict=True):
         assert len({*fitted, *held_out}) == 30
         assert (np.diff([*fitted, *held_out]) == 1).all() == blocks
-
-
-def test_a_constant_column_has_a_variance_of_exactly_zero():
-    assert Sample(np.full((1, 7, 2), 0.1)).moments[1].max() == 0

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covstab.report.names import EstimatorNames
-from covstab.report.words import LONGEST_NAME, listed, measured, number, spread
+from covstab.report.words import LONGEST_NAME, measured, number, spread
+from covstab.text import listed
 
 
 @pytest.mark.parametrize(

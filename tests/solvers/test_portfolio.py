@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import cvxpy as cp
 import numpy as np
@@ -10,8 +11,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from covstab import ConvergenceError, InputError, NoSolutionError, markowitz
-from covstab.solvers import portfolio
-from covstab.solvers.portfolio import UNREACHABLE, markowitz_stack
+from covstab.solvers.portfolio import active_set, corners
+from covstab.solvers.portfolio.stack import UNREACHABLE, markowitz_stack
 
 HARD_INPUTS = Path(__file__).parents[1] / "hard_inputs"
 CASES = json.loads((HARD_INPUTS / "expected.json").read_text())["cases"]
@@ -159,12 +160,22 @@ def test_members_of_a_stack_do_not_affect_each_other(dim, target):
         assert_array_equal(alone.values, stack.values[part])
 
 
+@given(st.integers(0, 2**32), st.sampled_from([4, 30, 200]), st.sampled_from([None, 0.0]))
+def test_pivoting_solves_a_regular_problem_alone_and_agrees_with_daqp(seed, dim, target):
+    rng = np.random.default_rng(seed)
+    mean, covariance = np.linspace(-1, 1, dim), np.cov(rng.normal(size=(dim, 5 * dim)))
+    with patch.object(active_set.daqp, "solve", side_effect=AssertionError):
+        pivoted = markowitz(mean, covariance, target)
+    with patch.object(active_set, "pivot", lambda _, __, positions: positions.fill(np.nan)):
+        assert_allclose(pivoted.weights, markowitz(mean, covariance, target).weights, atol=1e-10)
+
+
 def test_a_wrong_answer_from_the_solver_is_never_returned(monkeypatch):
     mean, covariance = problem(np.random.default_rng(0), 8)
     expected = markowitz(mean, covariance, 0.1)
-    monkeypatch.setattr(portfolio.daqp, "solve", lambda *_, **__: (np.ones(8), 0, 1, {}))
+    monkeypatch.setattr(active_set, "pivot", lambda _, __, positions: positions.fill(1))
     assert_allclose(markowitz(mean, covariance, 0.1).weights, expected.weights, atol=1e-9)
-    monkeypatch.setattr(portfolio, "_MAX_ROUNDS", 1)
+    monkeypatch.setattr(corners, "_MAX_ROUNDS", 1)
     with pytest.raises(ConvergenceError):
         markowitz(mean, covariance, 0.1)
 

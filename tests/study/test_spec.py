@@ -68,7 +68,7 @@ def matrix(values, kind="matrix", **fields):
             matrix([[1, 1], [1, 1]], "precision"),
             "covariance.values: a precision matrix must be positive definite",
         ),
-        (matrix([[1, 0.5], [0, 1]]), "covariance.values: make it symmetric"),
+        (matrix([[1, 0.5], [0, 1]]), "covariance.values: the matrix is not symmetric: for columns 1 and 2"),
         (matrix([[1, 0]]), "models[0].covariance: values must be square"),
         (matrix([[1]], dim=2), "models[0].covariance: has 1 variables but the model has 2"),
         ({"models": [{"kind": "bootstrap", "data": {"path": "absent.csv"}}]}, "models[0].data: absent.csv"),

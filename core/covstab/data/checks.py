@@ -11,7 +11,7 @@ from covstab.data.dates import looks_like_date
 from covstab.data.options import ReadOptions
 from covstab.data.raw import Notes
 from covstab.data.series import show_date
-from covstab.data.summary import listing
+from covstab.text import listing
 
 _CODES = (-99.99, -999.99, -99.9, -999.9, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999)
 _SPLITS = np.log([2, 3, 4, 5, 7, 8, 10, 20])

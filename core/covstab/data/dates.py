@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from covstab.arrays import Array, Mask
 from covstab.data.cells import are_missing, spread, tidy
-from covstab.data.raw import quoted
 from covstab.errors import DataError
+from covstab.text import quoted
 
 DATE_NAME = re.compile(
     r"(.*[ _.])?(date|dates|datetime|timestamp|datum|fecha|data|time|day|month|year|period|yyyymm(dd)?)",

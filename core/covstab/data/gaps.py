@@ -5,7 +5,7 @@ import pandas as pd
 
 from covstab.arrays import Mask
 from covstab.data.raw import Notes
-from covstab.data.summary import listing
+from covstab.text import listing
 
 
 def complete_rows(frame: pd.DataFrame, prices: bool, notes: Notes) -> Mask:

@@ -14,9 +14,9 @@ from covstab.data.dates import looks_like_date
 from covstab.data.grid import Grid
 from covstab.data.header import Line, is_numbered_header, worded_header
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Notes, RawTable, check_size, quoted
-from covstab.data.summary import listing
+from covstab.data.raw import Notes, RawTable, check_size
 from covstab.errors import DataError
+from covstab.text import listing, quoted
 
 _REACH = 200  # The most lines of preamble or footer, and the most stacked tables.
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|mean|average|avg|median", re.IGNORECASE)

@@ -14,11 +14,12 @@ from covstab.data.blocks import in_blocks
 from covstab.data.formats import open_table
 from covstab.data.gaps import complete_rows
 from covstab.data.options import MAX_BYTES, ReadOptions, Suspicion
-from covstab.data.raw import Notes, quoted
+from covstab.data.raw import Notes
 from covstab.data.series import in_time_order, show_date, transformed
-from covstab.data.summary import Finding, Summary, listing
+from covstab.data.summary import Finding, Summary
 from covstab.data.table import to_frame
 from covstab.errors import DataError, InputError
+from covstab.text import listing, quoted
 
 Path = str | PathLike[str]
 _DEFAULTS = ReadOptions()

@@ -66,8 +66,3 @@ def as_name(cell: str | None) -> str:
     name = " ".join(unicodedata.normalize("NFC", cell or "").split())
     # A space before the quotation marks hides them from the parser.
     return name[1:-1] if len(name) > 1 and name[0] == name[-1] == '"' else name
-
-
-def quoted(text: object) -> str:
-    """A cell or a name as a message shows it: short, and with control characters escaped."""
-    return repr(str(text)[:60])

@@ -7,9 +7,9 @@ from covstab.arrays import Mask
 from covstab.data.blocks import in_blocks
 from covstab.data.dates import DATE_NAME
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Notes, quoted
-from covstab.data.summary import listing
+from covstab.data.raw import Notes
 from covstab.errors import DataError
+from covstab.text import listing, quoted
 
 
 def show_date(date: pd.Timestamp) -> str:

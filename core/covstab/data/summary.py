@@ -1,16 +1,11 @@
 """What was understood of a file, and what the checks found."""
 
 import textwrap
-from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-
-def listing(names: Sequence[object], most: int = 8) -> str:
-    """The first few names, each cut to a length that suits a message."""
-    shown = ", ".join(str(name)[:60] for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+from covstab.text import listing, plain
 
 
 class Finding(BaseModel):
@@ -60,8 +55,7 @@ class Summary(BaseModel):
         ]
         return "\n".join(
             textwrap.fill(
-                # A file's control characters must not reach the terminal.
-                "".join(character if character.isprintable() else " " for character in text),
+                plain(text),  # A file's control characters must not reach the terminal.
                 width=100,
                 initial_indent=f"{topic:<14}",
                 subsequent_indent=" " * 14,

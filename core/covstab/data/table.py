@@ -15,9 +15,9 @@ from covstab.data import cells
 from covstab.data.columns import Columns, read_columns
 from covstab.data.dates import DATE_NAME, dates_from_numbers, dates_from_text
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Notes, RawTable, as_name, quoted
-from covstab.data.summary import listing
+from covstab.data.raw import Notes, RawTable, as_name
 from covstab.errors import DataError
+from covstab.text import listing, quoted
 
 _IDENTIFIER = re.compile(r"id|.*[ _.]id|(gene|sample|subject|patient)id|entrez.*|unnamed: 0", re.IGNORECASE)
 _LOCUS = re.compile(r"chr|chrom|chromosome|start|end|(gene[ _]?)?length", re.IGNORECASE)

@@ -10,9 +10,9 @@ from typing import Any
 from covstab.data.cells import are_numbers
 from covstab.data.grid import Grid
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Notes, check_size, quoted
-from covstab.data.summary import listing
+from covstab.data.raw import Notes, check_size
 from covstab.errors import DataError
+from covstab.text import listing, quoted
 
 _MAX_ROWS = 2**20  # Excel's own limit.
 

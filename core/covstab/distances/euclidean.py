@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from covstab.arrays import Array, Indices, Mask
-from covstab.compiled import kernel
+from covstab.compiled import kernel, read_only
 
 # Up to this dimension, subtracting every pair is as quick as a matrix product.
 _DIRECT_DIM = 8
@@ -24,7 +24,7 @@ def euclidean_costs(x: Array, y: Array) -> Array:
 
     The inputs are trusted to be finite float64 matrices. Contiguous ones are not copied.
     """
-    x, y = _read_only(x), _read_only(y)
+    x, y = read_only(x), read_only(y)
     costs = np.empty((len(x), len(y)))
     pending = np.ones(costs.shape, dtype=np.bool_)
     if x.shape[1] > _DIRECT_DIM and costs.size:
@@ -49,16 +49,9 @@ def euclidean_costs(x: Array, y: Array) -> Array:
 def norms(x: Array) -> Array:
     """The length of each row, free of overflow and underflow."""
     lengths = np.empty((len(x), 1))
-    origin = _read_only(np.zeros((1, x.shape[1])))
-    _subtract_pairs(_read_only(x), origin, lengths, np.ones(lengths.shape, dtype=np.bool_))
+    origin = read_only(np.zeros((1, x.shape[1])))
+    _subtract_pairs(read_only(x), origin, lengths, np.ones(lengths.shape, dtype=np.bool_))
     return lengths[:, 0]
-
-
-def _read_only(points: Array) -> Array:
-    # numba would otherwise compile once for writable arrays and again for read-only ones.
-    view = np.ascontiguousarray(points).view()
-    view.flags.writeable = False
-    return view
 
 
 def _expand_about(

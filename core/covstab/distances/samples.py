@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from covstab.arguments import as_floats
 from covstab.arrays import Array, Indices
 from covstab.errors import InputError
 
@@ -72,12 +73,7 @@ def _carrying_mass(points: Array, masses: Array) -> Sample:
 
 
 def _read_numbers(values: ArrayLike, name: str) -> Array:
-    try:
-        if np.iscomplexobj(values) or np.ma.is_masked(values):
-            raise TypeError("it has complex or masked entries")
-        numbers = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{name} must be a rectangular array of real numbers: {error}") from error
+    numbers = as_floats(values, name)
     if not np.isfinite(numbers).all():
         row = np.argwhere(~np.isfinite(np.atleast_1d(numbers)))[0, 0]
         raise InputError(f"{name} has NaN or infinity, first in row {row}")

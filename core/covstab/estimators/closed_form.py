@@ -34,7 +34,7 @@ class DiagonalCovariance(Estimator):
     )
 
     def fit(self, observed: Observed) -> Estimate:
-        variances, failures = diagonal(observed.scatter), {}
+        variances, failures = observed.variances, {}
         # The factor is n / sqrt(m (m - 2)), for m degrees of freedom.
         shortfall = (1 - observed.center / observed.n) * (1 - (observed.center + 2) / observed.n)
         if self.scaled and shortfall > 0:

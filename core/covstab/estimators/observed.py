@@ -11,7 +11,7 @@ from covstab.estimators.robust import rank_scatter
 from covstab.lazy import lazy
 from covstab.matrices import diagonal, unit_diagonal
 from covstab.models.populations import Population
-from covstab.models.sample import Sample, center_rows, second_moment
+from covstab.models.sample import Moments, Sample, second_moment
 
 if TYPE_CHECKING:
     from covstab.solvers import Fits
@@ -23,48 +23,59 @@ class Observed:
     """A stack of samples of n rows. With n infinite it is the population, and a fit is a limit."""
 
     def __init__(
-        self,
-        moments: tuple[Array, Array],
-        sample: Sample | None,
-        n: float,
-        center: bool,
-        names: Sequence[str],
+        self, moments: Moments | Sample, sample: Sample | None, n: float, center: bool, names: Sequence[str]
     ) -> None:
-        self.mean, covariance = moments
-        self.scatter = covariance if center else second_moment(self.mean, covariance)
+        self.mean = moments.mean
         self.n = n
         self.center = center
         self.names = names
+        self._moments = moments
         self._sample = sample
         self._last_fits: dict[tuple[object, ...], tuple[float, Fits]] = {}
-        if not diagonal(self.scatter).max() < 1e150:
-            raise InputError("the rows are too large for float64 arithmetic; use smaller units or parameters")
 
     @classmethod
     def of_sample(cls, sample: Sample, center: bool, names: Sequence[str]) -> "Observed":
-        return cls(sample.moments, sample, sample.shape[1], center, names)
+        return cls(sample, sample, sample.shape[1], center, names)
 
     @classmethod
     def of_population(cls, population: Population, center: bool) -> "Observed":
         whole = None if population.rows is None else Sample(population.rows[None])
-        return cls(
-            (population.mean[None], population.covariance[None]), whole, np.inf, center, population.names
-        )
+        moments = Moments(population.mean[None], population.covariance[None])
+        return cls(moments, whole, np.inf, center, population.names)
 
     @property
     def dim(self) -> int:
         return self.mean.shape[-1]
 
-    @property
-    def rows(self) -> Array:
-        if self._sample is None:
-            raise NoSolutionError("the estimator needs rows, so its limit is unknown")
-        return self._sample.rows
+    @lazy
+    def scatter(self) -> Array:
+        """The second moment, about the mean if `center` is set."""
+        covariance = self._moments.covariance
+        scatter = covariance if self.center else second_moment(self.mean, covariance)
+        _check_range(diagonal(scatter))
+        return scatter
 
     @lazy
+    def variances(self) -> Array:
+        """The diagonal of the scatter, at a fraction of its cost."""
+        variances = self._moments.variances + (0 if self.center else self.mean**2)
+        _check_range(variances)
+        return variances
+
+    @property
+    def rows(self) -> Array:
+        return self._with_rows.rows
+
+    @property
     def deviations(self) -> Array:
         """The rows whose second moment is the scatter."""
-        return center_rows(self.rows)[1] if self.center else self.rows
+        return self._with_rows.deviations if self.center else self.rows
+
+    @property
+    def _with_rows(self) -> Sample:
+        if self._sample is None:
+            raise NoSolutionError("the estimator needs rows, so its limit is unknown")
+        return self._sample
 
     def scatter_of(self, kind: ScatterKind) -> Array:
         return self.scatter if kind == "sample" else self._rank_scatter
@@ -84,3 +95,8 @@ class Observed:
             fits = solve_stack(matrices, lam, start=fits, names=self.names, **options)
             self._last_fits[path] = lam, fits
         return fits
+
+
+def _check_range(variances: Array) -> None:
+    if not variances.max() < 1e150:
+        raise InputError("the rows are too large for float64 arithmetic; use smaller units or parameters")

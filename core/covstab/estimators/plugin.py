@@ -7,12 +7,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator
 
+from covstab.arguments import as_covariance
 from covstab.arrays import Array
 from covstab.errors import InputError, NoSolutionError
 from covstab.estimators.base import Estimator
 from covstab.estimators.estimate import Estimate
 from covstab.estimators.observed import Observed
-from covstab.matrices import checked_covariance
 
 GROUP = "covstab.estimators"
 
@@ -74,4 +74,4 @@ def _checked(returned: object, dim: int) -> Array:
     matrix = np.asarray(returned, dtype=float)
     if matrix.shape != (dim, dim) or not np.isfinite(matrix).all():
         raise ValueError(f"the function must return a finite {dim} x {dim} covariance matrix")
-    return checked_covariance(matrix)
+    return as_covariance(matrix)

@@ -26,7 +26,7 @@ def rank_scatter(rows: Array) -> Array:
     ordered = np.take_along_axis(columns, order, axis=-1)
     ranks = np.empty_like(columns)
     np.put_along_axis(ranks, order, _midranks(ordered), axis=-1)
-    correlation = 2 * np.sin(np.pi / 6 * unit_diagonal(Sample(ranks.mT).moments[1]))
+    correlation = 2 * np.sin(np.pi / 6 * unit_diagonal(Sample(ranks.mT).covariance))
     return np.stack([_semidefinite(each) for each in correlation]) * outer(_winsorised_sd(ordered))
 
 

@@ -11,15 +11,16 @@ from pydantic import Field, model_validator
 
 from covstab.arrays import Array
 from covstab.component import ByKind, Named, NonNegative, Positive, Several, Sweep
-from covstab.data.summary import listing
 from covstab.errors import SpecError, within
-from covstab.matrices import apply_factor, outer, square_root
+from covstab.matrices import outer
 from covstab.models.families import AnyModel, FromFile
 from covstab.models.inputs import Tables
 from covstab.models.parameters import AnyCovariance, Mean, build_mean, check_parameters
 from covstab.models.populations import Empirical, LocationScale, Population
 from covstab.models.sample import Sample
 from covstab.models.streams import Streams
+from covstab.roots import square_root
+from covstab.text import listing
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Levels = Callable[[float], Sample]
@@ -100,7 +101,7 @@ def _add_gaussian(
     factor = square_root(covariance)
 
     def spoil(clean: Sample, streams: Streams) -> Levels:
-        noise = apply_factor(factor, streams.normal(*clean.shape[1:]))
+        noise = factor.apply(streams.normal(*clean.shape[1:]))
 
         def at_level(level: float) -> Sample:
             rows = spread(level) * noise
@@ -132,11 +133,10 @@ class OutlierCells(Contamination):
 
         def draw(clean: Sample, streams: Streams) -> tuple[Array, Array]:
             """For each cell, the level from which it is moved, and its value then."""
-            signed = streams.uniform(*clean.shape[1:])
-            signed -= 0.5
+            signed = streams.uniform(*clean.shape[1:], start=-1.0, width=2.0)
             moved = np.copysign(step, signed, out=np.empty_like(signed))
             moved += clean.rows
-            return 2 * np.abs(signed), moved
+            return np.abs(signed, out=signed), moved
 
         def spoil(clean: Sample, streams: Streams) -> Levels:
             thresholds, moved = draw(clean, streams)
@@ -192,7 +192,9 @@ class OutlierRows(ReplacedRows):
             population,
             population.mean,
             population.covariance + np.diag(step**2),
-            lambda clean, streams: clean.rows + np.copysign(step, streams.uniform(*clean.shape[1:]) - 0.5),
+            lambda clean, streams: (
+                clean.rows + np.copysign(step, streams.uniform(*clean.shape[1:], start=-1.0, width=2.0))
+            ),
         )
 
 

@@ -6,11 +6,12 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from covstab.arguments import as_covariance
 from covstab.arrays import Array
 from covstab.component import Component, NonNegative, Positive, Real, Seed, Sweep
 from covstab.data.source import DataSource
 from covstab.errors import InputError, SpecError, within
-from covstab.matrices import checked_covariance, symmetrized, unit_diagonal
+from covstab.matrices import symmetrized, unit_diagonal
 from covstab.models.inputs import Tables
 from covstab.models.streams import fixed_generator
 
@@ -164,7 +165,7 @@ class Matrix(Covariance):
 
     def check(self, dim: int, tables: Tables) -> None:
         with within("data" if self.data else "values"):
-            matrix = checked_covariance(self._given(tables))
+            matrix = as_covariance(self._given(tables), self.names(tables))
             if self.kind == "precision" and np.linalg.eigvalsh(unit_diagonal(matrix))[0] < 1e-13:
                 raise InputError("a precision matrix must be positive definite, and this one is singular")
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from covstab.arrays import Array
 from covstab.errors import InputError
-from covstab.matrices import diagonal, nearest_square_root, outer, square_root
-from covstab.models.sample import AffineSample, Sample, StandardSample
+from covstab.matrices import diagonal, outer
+from covstab.models.sample import AffineSample, Sample
 from covstab.models.streams import Streams
+from covstab.roots import Root, nearest_square_root, square_root
 
 Innovations = Callable[[Streams, int, int], Array]
 """Draws (streams, n, dim) uncorrelated rows of mean 0 and variance 1."""
@@ -52,7 +53,7 @@ class LocationScale(Population):
         dispersion: Array,
         innovations: Innovations = Streams.normal,
         names: Sequence[str] | None = None,
-        factor: Array | None = None,
+        factor: Root | None = None,
     ) -> None:
         self.location = location
         self.dispersion = dispersion
@@ -62,7 +63,7 @@ class LocationScale(Population):
         self.mean, self.covariance = self._moments()
 
     def draw_independent(self, streams: Streams, n: int) -> Sample:
-        return self.transform(StandardSample(self.innovations(streams, n, self.dim)))
+        return self.transform(Sample(self.innovations(streams, n, self.dim)))
 
     def transform(self, base: Sample) -> Sample:
         return AffineSample(base, self.location, self.factor)
@@ -105,7 +106,8 @@ class Empirical(Population):
     def __init__(self, rows: Array, names: Sequence[str]) -> None:
         self.rows = rows
         self.names = names
-        self.mean, self.covariance = (moment[0] for moment in Sample(rows[None]).moments)
+        whole = Sample(rows[None])
+        self.mean, self.covariance = whole.mean[0], whole.covariance[0]
 
     def draw_independent(self, streams: Streams, n: int) -> Sample:
         return Sample(

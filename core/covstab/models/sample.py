@@ -1,18 +1,32 @@
 """The rows of several replicates, and their moments. The first axis is always the replicate."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from covstab.arrays import Array
 from covstab.lazy import lazy
-from covstab.matrices import apply_factor, congruence, outer
+from covstab.matrices import diagonal, outer
+from covstab.roots import Root
+
+
+@dataclass(frozen=True)
+class Moments:
+    """A stack of means and covariances that come with no rows."""
+
+    mean: Array
+    covariance: Array
+
+    @property
+    def variances(self) -> Array:
+        return diagonal(self.covariance)
 
 
 class Sample:
-    """Rows shaped (replicates, n, dim).
+    """Rows shaped (replicates, n, dim). Each moment has the divisor n, and is computed when it is asked for.
 
-    `base` holds the standardised draws that they were made from, so that a contamination can reuse them.
+    `base` holds the standardised draws that the rows were made from, so that a contamination can reuse them.
     `held_out` gives the rows that an estimate is to be scored on, where the truth is unknown.
     """
 
@@ -29,61 +43,74 @@ class Sample:
         return self._rows
 
     @lazy
-    def moments(self) -> tuple[Array, Array]:
-        """The mean, and the covariance about it with divisor n."""
-        mean, deviations = center_rows(self.rows)
-        products = deviations.mT @ deviations
-        products /= self.shape[1]
-        return mean, products
+    def _centered(self) -> tuple[Array, Array]:
+        from covstab.models.centering import center_rows  # Reading a spec should not import numba.
 
+        return center_rows(self.rows)
 
-class StandardSample(Sample):
-    """Rows of mean 0 and variance 1."""
+    @property
+    def deviations(self) -> Array:
+        return self._centered[1]
 
     @lazy
-    def moments(self) -> tuple[Array, Array]:
-        n = self.shape[1]
-        if n < 30:
-            return Sample(self.rows).moments
-        # The mean of many such rows is small, so it can be taken out afterwards with no cancellation.
-        mean, products = np.ones(n) @ self.rows / n, self.rows.mT @ self.rows
-        products /= n
-        products -= outer(mean)
-        return mean, products
+    def mean(self) -> Array:
+        return self._centered[0]
+
+    @lazy
+    def covariance(self) -> Array:
+        products = self.deviations.mT @ self.deviations
+        products /= self.shape[1]
+        return products
+
+    @lazy
+    def variances(self) -> Array:
+        return np.einsum("rij,rij->rj", self.deviations, self.deviations) / self.shape[1]
+
+    @lazy
+    def root(self) -> Root:
+        """Of the covariance of standardised draws. With enough of them it is surely definite."""
+        _, n, dim = self.shape
+        if n >= 1.1 * dim + 10:
+            return Root(np.linalg.cholesky(self.covariance), lower=True)
+        return Root(self.deviations.mT * n**-0.5)
 
 
 class AffineSample(Sample):
     """`location + factor z` for the rows z of `base`. Its moments follow from theirs, with no rows formed."""
 
-    def __init__(self, base: Sample, location: Array, factor: Array) -> None:
+    base: Sample
+
+    def __init__(self, base: Sample, location: Array, factor: Root) -> None:
         super().__init__(base.rows, base)
-        self._base = base
         self._location = location
         self._factor = factor
 
     @lazy
     def rows(self) -> Array:
-        rows = apply_factor(self._factor, self._rows)
-        rows += self._location
+        rows = self._factor.apply(self.base.rows)
+        if self._location.any():
+            rows += self._location
         return rows
 
     @lazy
-    def moments(self) -> tuple[Array, Array]:
-        _, n, dim = self.shape
-        if 2 * n < 3 * dim:  # Then mapping the rows costs less than mapping their covariance.
-            return Sample(self.rows).moments
-        mean, covariance = self._base.moments
-        mean = self._location + apply_factor(self._factor, mean[:, None])[:, 0]
-        return mean, congruence(self._factor, covariance)
+    def mean(self) -> Array:
+        return self._location + self._factor.apply(self.base.mean[:, None])[:, 0]
 
+    @lazy
+    def covariance(self) -> Array:
+        if self._factor.is_diagonal:
+            return self.base.covariance * outer(self._factor.values)
+        return self.root.squared()
 
-def center_rows(rows: Array) -> tuple[Array, Array]:
-    """The mean of each replicate and the deviations from it, which are exactly 0 in a constant column."""
-    n = rows.shape[1]
-    deviations = rows - rows[:, :1]
-    offset = np.ones(n) @ deviations / n
-    deviations -= offset[:, None]
-    return rows[:, 0] + offset, deviations
+    @lazy
+    def variances(self) -> Array:
+        if self._factor.is_diagonal:
+            return self.base.variances * self._factor.values**2
+        return np.vecdot(self.root.values, self.root.values)
+
+    @lazy
+    def root(self) -> Root:
+        return self._factor.times(self.base.root)
 
 
 def second_moment(mean: Array, covariance: Array) -> Array:

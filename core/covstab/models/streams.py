@@ -1,7 +1,7 @@
 """Random streams that depend on a name and a replicate's number, and on nothing else."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,8 +23,7 @@ class Streams:
         # Building a generator for each replicate would cost more than a small replicate does.
         bits = np.random.PCG64DXSM(0)
         generator = np.random.Generator(bits)
-        for replicate in self.replicates:
-            seed = hashlib.blake2b(f"{self.name}#{replicate}".encode(), digest_size=32).digest()
+        for seed in self._seeds():
             bits.state = {
                 "bit_generator": "PCG64DXSM",
                 "state": {"state": int.from_bytes(seed[:16]), "inc": int.from_bytes(seed[16:]) | 1},
@@ -38,29 +37,35 @@ class Streams:
 
     def normal(self, n: int, dim: int) -> Array:
         """Standard normal rows, shaped (replicates, n, dim)."""
-        return self._fill("standard_normal", n, dim)
+        from covstab.models.draws import fill_normal
 
-    def uniform(self, n: int, dim: int) -> Array:
-        """Rows that are uniform on [0, 1), shaped (replicates, n, dim)."""
-        return self._fill("random", n, dim)
+        return self._fill(fill_normal, n, dim)
+
+    def uniform(self, n: int, dim: int, *, start: float = 0.0, width: float = 1.0) -> Array:
+        """Rows that are uniform on [start, start + width), shaped (replicates, n, dim)."""
+        from covstab.models.draws import fill_uniform
+
+        return self._fill(fill_uniform, n, dim, start, width)
 
     def standard_uniform(self, n: int, dim: int) -> Array:
         """The same with mean 0 and variance 1."""
-        rows = self.uniform(n, dim)
-        rows -= 0.5
-        rows *= np.sqrt(12)
-        return rows
+        return self.uniform(n, dim, start=-(3**0.5), width=12**0.5)
 
     def student_radius(self, n: int, df: float) -> Array:
         """The factor that turns a normal row into a Student t row, shaped (replicates, n, 1)."""
         return np.sqrt(df / np.stack([generator.chisquare(df, n) for generator in self]))[:, :, None]
 
-    def _fill(self, method: str, n: int, dim: int) -> Array:
+    def _seeds(self) -> Iterator[bytes]:
+        for replicate in self.replicates:
+            yield hashlib.blake2b(f"{self.name}#{replicate}".encode(), digest_size=32).digest()
+
+    def _fill(self, kernel: Callable[..., None], n: int, dim: int, *parameters: float) -> Array:
+        words = np.frombuffer(b"".join(self._seeds()), ">u8").astype(np.uint64).reshape(-1, 4)
+        words[:, 3] |= 1
         # Columns are contiguous, so that NumPy's inner loops are long even where dim is 2.
-        columns = np.empty((len(self), dim, n))
-        for generator, out in zip(self, columns, strict=True):
-            getattr(generator, method)(out=out)
-        return columns.mT
+        columns = np.empty((len(self), dim * n))
+        kernel(words, columns, *parameters)
+        return columns.reshape(-1, dim, n).mT
 
 
 def fixed_generator(*name: object) -> np.random.Generator:

@@ -10,7 +10,8 @@ from covstab.report.charts import plan_charts
 from covstab.report.graphs import Graphs
 from covstab.report.tables import Table
 from covstab.report.view import View
-from covstab.report.words import Finding, counted, plain
+from covstab.report.words import Finding, counted
+from covstab.text import plain
 
 if TYPE_CHECKING:
     from covstab.report.canvas import Picture

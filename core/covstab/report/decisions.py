@@ -6,7 +6,8 @@ from covstab.measures.evidence import FALSE_EDGE_CHANCE, TRUSTED_FREQUENCY
 from covstab.report.findings import under
 from covstab.report.graphs import Graphs
 from covstab.report.view import CLEAN, View
-from covstab.report.words import LONGEST_NAME, Finding, counted, listed, number, percent, plain
+from covstab.report.words import LONGEST_NAME, Finding, counted, number, percent
+from covstab.text import listed, plain
 
 MOST_PATHS = 4
 # By the rank scatter's worst and best outcome under a contamination: it wins (1), ties (0) or loses (-1).

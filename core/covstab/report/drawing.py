@@ -13,7 +13,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from covstab.arrays import Array
 from covstab.report.canvas import COLOURS, GREY, WIDTH, Picture
 from covstab.report.charts import Chart, Panel
-from covstab.report.words import plain, spread
+from covstab.report.words import spread
+from covstab.text import plain
 
 Styles = dict[str, tuple[str, str]]
 """The colour and marker of each line."""

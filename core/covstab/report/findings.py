@@ -8,7 +8,8 @@ import pandas as pd
 
 from covstab.report.rates import HELD_FIXED, fit_rates, is_swept
 from covstab.report.view import CLEAN, View
-from covstab.report.words import Finding, counted, listed, measured, number, percent, plain
+from covstab.report.words import Finding, counted, measured, number, percent
+from covstab.text import listed, plain
 
 MOST_MEASURES = 3
 MOST_LINES = 6

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from covstab.report.words import distinct, listed, plain
+from covstab.report.words import distinct
+from covstab.text import listed, plain
 
 _CALL = re.compile(r"(.*\b(?:glasso|mtp2))(?:\(([^()]*)\))?( #\d+)?", re.DOTALL)
 _LAM = re.compile(r"lam=(\d+(?:\.\d+)?(?:e[+-]\d+)?)")

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from covstab.arrays import Array, Indices
 from covstab.report.canvas import COLOURS, GREY, INK, WIDTH, Picture
 from covstab.report.layout import arrange
-from covstab.report.words import plain
+from covstab.text import plain
 
 _KINDS = {"trusted, positive": COLOURS[0], "trusted, negative": COLOURS[1], "not trusted": "#c3c9d1"}
 # Where a name may go, in its own widths and heights from the node.

@@ -8,7 +8,7 @@ from jinja2 import Environment, StrictUndefined
 from covstab.report import tables
 from covstab.report.contents import Contents
 from covstab.report.glossary import TERMS
-from covstab.report.words import plain
+from covstab.text import plain
 
 LONGEST_SPEC = 100_000
 

@@ -11,7 +11,8 @@ from covstab.report.decisions import trust_rule
 from covstab.report.graphs import Graphs
 from covstab.report.rates import HELD_FIXED, fit_rates, is_swept
 from covstab.report.view import CELL, CLEAN, View
-from covstab.report.words import LONGEST_NAME, listed, measured, number, percent, plain
+from covstab.report.words import LONGEST_NAME, measured, number, percent
+from covstab.text import listed, plain
 
 MOST_ROWS = 400
 MOST_COLUMNS = 6

@@ -11,7 +11,7 @@ from covstab.report import tables
 from covstab.report.contents import Contents
 from covstab.report.tables import Table
 from covstab.report.view import View
-from covstab.report.words import plain
+from covstab.text import plain
 
 WIDTH = 100
 INDENT = 16

@@ -8,7 +8,8 @@ from pydantic import TypeAdapter
 from covstab.lazy import lazy
 from covstab.measures.losses import AnyLoss, Loss
 from covstab.report.names import EstimatorNames
-from covstab.report.words import distinct, listed, measured
+from covstab.report.words import distinct, measured
+from covstab.text import listed
 
 if TYPE_CHECKING:
     from covstab.study.result import Result

@@ -2,8 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
+
+from covstab.text import plain
 
 Item = TypeVar("Item")
 
@@ -14,12 +16,6 @@ class Finding(NamedTuple):
     topic: str
     text: str
     warning: bool = False
-
-
-def plain(text: object, longest: int = 5000) -> str:
-    """One line of printable characters. A text that is too long loses its middle."""
-    line = "".join(each if each.isprintable() else " " for each in str(text))
-    return line if len(line) <= longest else f"{line[: longest // 2]}…{line[-((longest - 1) // 2) :]}"
 
 
 def distinct(names: Mapping[str, str]) -> dict[str, str]:
@@ -59,14 +55,6 @@ def percent(share: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(items: Iterable[object], most: int = 4) -> str:
-    """`a, b and c`, or `a, b and 7 more`."""
-    texts = [str(item) for item in items]
-    if len(texts) > most:
-        texts[most - 1 :] = [f"{len(texts) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:

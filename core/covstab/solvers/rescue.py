@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from covstab.arguments import Names, name_columns
 from covstab.arrays import Array
 from covstab.errors import ConvergenceError, CovstabError, InputError, NoSolutionError
 from covstab.solvers.fits import Fit
-from covstab.solvers.inputs import Names, name_columns
 from covstab.solvers.kernels import EPSILON
 from covstab.solvers.problem import Settings, attempt
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from covstab.arguments import Names
 from covstab.arrays import Array
 from covstab.solvers.fits import Fit
-from covstab.solvers.inputs import Names, as_scatter, as_start
+from covstab.solvers.inputs import as_scatter, as_start
 from covstab.solvers.problem import TOLERANCE, Settings, attempt, make_settings
 from covstab.solvers.rescue import rescue
 

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from covstab.arguments import Names, as_floats
 from covstab.errors import CovstabError, InputError
 from covstab.solvers.fits import Fits
-from covstab.solvers.inputs import Names, as_floats, as_start, check_names
+from covstab.solvers.inputs import as_start, check_names
 from covstab.solvers.problem import TOLERANCE, attempt, make_settings
 from covstab.solvers.rescue import rescue
 

@@ -45,7 +45,7 @@ def run_block(design: Design, block: Block) -> tuple[bytes, Points]:
         for start in range(0, len(block.replicates), step):
             place = slice(start, start + step)
             streams = Streams(f"{design.spec.seed}/{cell.population}/{cell.n}", block.replicates[place])
-            clean = setting.population.draw(streams, cell.n)
+            clean = setting.draw(streams, cell.n)
             reference = Reference(setting.truth, cache(lambda clean=clean: _new_rows(setting, clean)))
             for scenario, sample in _samples(setting, block.scenarios, clean, streams):
                 observed = Observed.of_sample(sample, design.spec.center, setting.population.names)
@@ -82,13 +82,9 @@ def _samples(
 
 
 def _new_rows(setting: Setting, clean: Sample) -> tuple[Array, Array]:
-    population = setting.population
-    mean, covariance = (
-        clean.held_out().moments if clean.held_out else (population.mean, population.covariance)
-    )
-    return covariance, second_moment(
-        mean - clean.moments[0] if setting.design.spec.center else mean, covariance
-    )
+    new = clean.held_out() if clean.held_out else setting.population
+    offset = new.mean - clean.mean if setting.design.spec.center else new.mean
+    return new.covariance, second_moment(offset, new.covariance)
 
 
 class _Record:

@@ -16,7 +16,7 @@ from covstab.models.inputs import Tables
 from covstab.study.limits import Limits
 from covstab.study.spec import Spec
 
-NUMERICS_VERSION = 1
+NUMERICS_VERSION = 2
 """Raise it with any change to a task's result, so that saved tasks of two versions are never mixed."""
 
 Part = TypeVar("Part", bound=Component)

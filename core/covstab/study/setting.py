@@ -11,7 +11,9 @@ from covstab.estimators.observed import Observed
 from covstab.lazy import lazy
 from covstab.measures.statistics import Statistic
 from covstab.measures.truth import Truth
-from covstab.models.contaminations import Contamination, Coupling
+from covstab.models.contaminations import Contamination, Coupling, Shift
+from covstab.models.sample import Sample
+from covstab.models.streams import Streams
 from covstab.study.design import Cell, Design, Variant
 
 _KEPT = 2
@@ -41,6 +43,13 @@ class Setting:
     def forget() -> None:
         with _lock:
             _recent.clear()
+
+    def draw(self, streams: Streams, n: int) -> Sample:
+        """The clean sample. Where every contamination forms its rows anyway, its moments come from them."""
+        sample, kinds = self.population.draw(streams, n), [each.part for each in self.design.contaminations]
+        if kinds and not any(isinstance(kind, Shift) for kind in kinds):
+            return Sample(sample.rows, sample.base, sample.held_out)
+        return sample
 
     def coupling(self, contamination: Variant[Contamination]) -> Coupling:
         if contamination.identity not in self._couplings:

@@ -1,0 +1,76 @@
+"""Checks of the arrays that users pass, with errors that name the cause."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from covstab.arrays import Array
+from covstab.errors import InputError
+from covstab.roots import square_root
+from covstab.text import listed
+
+Names: TypeAlias = Sequence[Any] | None
+
+STORAGE_ERROR = 1e-6
+"""How far off a correlation may be, if it was computed or stored in float32 or to seven digits."""
+
+_FLOAT = np.dtype(np.float64)
+
+
+def as_floats(values: ArrayLike, what: str) -> Array:
+    """A C-ordered, writable float64 array, so that each kernel is compiled once. It is never written to."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "c" or (array is not values and np.ma.is_masked(values)):
+            raise TypeError("it has complex or masked entries")
+        usable = array.dtype == _FLOAT and array.flags.carray
+        return array if usable else np.array(array, dtype=_FLOAT, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{what} must be a rectangular array of real numbers: {error}") from error
+
+
+def as_square(values: ArrayLike, what: str) -> Array:
+    matrix = as_floats(values, what)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
+        raise InputError(
+            f"{what} must be a square covariance matrix, but its shape is {matrix.shape}. "
+            "For rows of observations X, pass numpy.cov(X, rowvar=False, bias=True)."
+        )
+    return matrix
+
+
+def as_symmetric(matrix: Array, what: str, names: Names) -> Array:
+    """Made exactly symmetric. Raises unless it is finite and nearly so already, with no negative variance."""
+    bad = ~np.isfinite(matrix)
+    if bad.any():
+        # A missing value in one column of the data spoils its whole row, and so touches every column.
+        culprits = np.flatnonzero(
+            bad.diagonal() if bad.diagonal().any() else bad.any(axis=0) | bad.any(axis=1)
+        )
+        raise InputError(f"{what} has NaN or infinite entries in {name_columns(culprits, names)}")
+    if len(negative := np.flatnonzero(matrix.diagonal() < 0)):
+        raise InputError(f"{what} has a negative variance in {name_columns(negative, names)}")
+    deviations = np.sqrt(matrix.diagonal())
+    uneven = np.argwhere(np.abs(matrix - matrix.T) > STORAGE_ERROR * np.outer(deviations, deviations))
+    if len(uneven):
+        i, j = uneven[0]
+        raise InputError(
+            f"{what} is not symmetric: for {name_columns([i, j], names)} it holds "
+            f"{matrix[i, j]:.9g} and {matrix[j, i]:.9g}"
+        )
+    return matrix / 2 + matrix.T / 2
+
+
+def as_covariance(matrix: Array, names: Names = None) -> Array:
+    """The same, and raises unless it is positive semidefinite. Columns with no names are counted from 1."""
+    matrix = as_symmetric(matrix, "the matrix", names or range(1, len(matrix) + 1))
+    square_root(matrix)
+    return matrix
+
+
+def name_columns(columns: Any, names: Names) -> str:
+    """'column v3', 'columns v1 and v6' or, without names, 'columns 0, 2 and 5'."""
+    labels = columns if names is None else map(list(names).__getitem__, columns)
+    return f"column{'s' * (len(columns) > 1)} {listed(labels, 9)}"
