@@ -9,6 +9,7 @@ from pathlib import Path
 
 import covstab
 from benchmarks.studies import interfaces, targets
+from benchmarks.studies.features import COVARIANCES, Shape
 from tests.service.harness import Server
 
 PARTS = ["scripts", "features", "presets", "cores", "replications", "start"]
@@ -18,7 +19,8 @@ def main():
     parser = argparse.ArgumentParser(description="Times whole studies. With no part named, it runs them all.")
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--only", default="", help="a regular expression that a case's name must match")
-    parser.add_argument("--dims", type=int, nargs="+", default=[10, 100, 1000], choices=[10, 100, 1000])
+    parser.add_argument("--dims", nargs="+", default=["10", "100", "1000"], help="or DIM,N,REPLICATIONS")
+    parser.add_argument("--covariance", default="ar1", choices=COVARIANCES, help="of the features' model")
     parser.add_argument("--through", nargs="*", default=["cli", "http"], help="the interfaces besides Python")
     parser.add_argument("--seed", type=int, default=0, help="other matrices for the comparison with scripts")
     parser.add_argument("--replications", type=int, default=250, help="for the comparison across cores")
@@ -44,7 +46,8 @@ def main():
         if "cores" in parts:
             targets.across_cores(server, options.replications)
         if "features" in parts:
-            cases = interfaces.feature_cases(folder, options.dims, wanted)
+            shapes = [Shape.of(each, options.covariance) for each in options.dims]
+            cases = interfaces.feature_cases(folder, shapes, wanted)
             interfaces.compare(cases, folder, "cli" in options.through, server)
         if "presets" in parts:
             interfaces.compare(

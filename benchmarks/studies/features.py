@@ -12,20 +12,40 @@ from scipy.stats import wasserstein_distance
 from sklearn.covariance import ledoit_wolf, oas
 
 from benchmarks.studies.scripts import sklearn_precision
+from covstab.models.parameters import AnyCovariance
+from tests.examples import build
 
-SIZES = {10: (100, 2000), 100: (200, 512), 1000: (1200, 16)}
-"""n and replications, by dim."""
 PATIENCE = 5
 """A plain loop stops after this many seconds, and its time is scaled up."""
+LEVEL = 0.05
+COVARIANCES = {
+    "ar1": {"kind": "ar1", "rho": 0.5},
+    "factor": {"kind": "factor", "factors": 3},
+    "identity": {"kind": "identity"},
+    "scale_free": {"kind": "scale_free"},
+}
+
+
+@dataclass(frozen=True)
+class Shape:
+    dim: int
+    n: int
+    replications: int
+    covariance: str
+
+    @classmethod
+    def of(cls, text, covariance):
+        """From `DIM,N,REPLICATIONS`, or one of the three usual dims."""
+        usual = {"10": "10,100,2000", "100": "100,200,512", "1000": "1000,1200,16"}
+        return cls(*map(int, usual.get(text, text).split(",")), covariance)
 
 
 class World:
     """What a plain script sets up before its loop. Each part is computed only if the loop uses it."""
 
-    def __init__(self, dim):
-        order = np.arange(dim)
-        self.dim, self.n = dim, SIZES[dim][0]
-        self.covariance = 0.5 ** np.abs(order - order[:, None])
+    def __init__(self, shape):
+        self.dim, self.n = shape.dim, shape.n
+        self.covariance = build(AnyCovariance, COVARIANCES[shape.covariance]).build(shape.dim, {}, "model")
         self.factor = cholesky(self.covariance).T
         self.random = np.random.default_rng(0)
 
@@ -45,7 +65,7 @@ class World:
         return 6 * self.random.choice([-1, 1], (self.n, self.dim))
 
     def some(self, columns=1):
-        return self.random.random((self.n, columns)) < 0.05
+        return self.random.random((self.n, columns)) < LEVEL
 
 
 def scatter(x):
@@ -81,8 +101,8 @@ MODELS = {
     "holdout": lambda w: w.file[w.random.permutation(len(w.file))[: w.n]],
 }
 CONTAMINATIONS = {
-    "shift": lambda w, x: x + 0.05**0.5 * w.random.standard_normal(x.shape),
-    "noise": lambda w, x: x + 0.05 * w.random.standard_normal(x.shape),
+    "shift": lambda w, x: x + LEVEL**0.5 * w.random.standard_normal(x.shape),
+    "noise": lambda w, x: x + LEVEL * w.random.standard_normal(x.shape),
     "outlier_cells": lambda w, x: x + w.some(w.dim) * w.outliers(),
     "outlier_rows": lambda w, x: x + w.some() * w.outliers(),
     "heavy_tails": lambda w, x: np.where(w.some(), x * w.radius(), x),
@@ -146,7 +166,7 @@ class Feature:
     """A plain study with one part exchanged."""
 
     name: str
-    dim: int
+    shape: Shape
     model: str = "normal"
     contamination: str | None = None
     estimator: str = "sample"
@@ -157,15 +177,15 @@ class Feature:
         def entry(kind, **fields):
             return [{"kind": kind, **PARAMETERS.get(kind, {}), **fields}] if kind else []
 
-        model = {"dim": self.dim, "covariance": {"kind": "ar1", "rho": 0.5}}
+        model = {"dim": self.shape.dim, "covariance": COVARIANCES[self.shape.covariance]}
         if self.model in ("bootstrap", "holdout"):
-            np.save(path := folder / f"rows{self.dim}.npy", World(self.dim).file)
+            np.save(path := folder / f"rows{self.shape.dim}x{self.shape.n}.npy", World(self.shape).file)
             model = {"data": {"path": str(path)}}
         return {
-            "sample_sizes": [SIZES[self.dim][0]],
-            "replications": SIZES[self.dim][1],
+            "sample_sizes": [self.shape.n],
+            "replications": self.shape.replications,
             "models": entry(self.model, **model),
-            "contaminations": entry(self.contamination, levels=[0.05]),
+            "contaminations": entry(self.contamination, levels=[LEVEL]),
             "estimators": entry(self.estimator),
             "losses": [] if self.statistic else [self.loss],
             "statistics": entry(self.statistic),
@@ -176,8 +196,8 @@ class Feature:
         return self._timed_loop if ESTIMATORS[self.estimator] else None
 
     def _timed_loop(self):
-        start, wanted = time.perf_counter(), SIZES[self.dim][1]
-        world, scores = World(self.dim), []
+        start, wanted = time.perf_counter(), self.shape.replications
+        world, scores = World(self.shape), []
         while len(scores) < wanted and time.perf_counter() - start < PATIENCE:
             scores.append(self._replicate(world))
         self._summarise(scores)
@@ -203,8 +223,8 @@ class Feature:
         )
 
 
-def features(dim):
-    plain = Feature("", dim)
+def features(shape):
+    plain = Feature("", shape)
     groups = {
         "model": MODELS,
         "contamination": CONTAMINATIONS,
@@ -215,4 +235,4 @@ def features(dim):
     for group, kinds in groups.items():
         for kind in kinds:
             shifted = {"contamination": "shift"} if group == "statistic" else {}
-            yield replace(plain, name=f"{group} {kind}, dim {dim}", **{group: kind}, **shifted)
+            yield replace(plain, name=f"{group} {kind}, dim {shape.dim}", **{group: kind}, **shifted)

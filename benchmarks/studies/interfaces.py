@@ -18,6 +18,9 @@ from covstab import presets
 from covstab.study.spec import load_spec
 from tests.service.harness import COVSTAB
 
+ROUNDS, PATIENCE = 5, 12
+"""A case is timed this often, or for about this many seconds."""
+
 
 @dataclass(frozen=True)
 class Case:
@@ -32,8 +35,8 @@ def seconds(function, *arguments, **options):
     return time.perf_counter() - start
 
 
-def feature_cases(folder, dims, wanted):
-    for feature in (each for dim in dims for each in features(dim) if wanted(each.name)):
+def feature_cases(folder, shapes, wanted):
+    for feature in (each for shape in shapes for each in features(shape) if wanted(each.name)):
         yield Case(feature.name, feature.spec(folder), feature.plain_loop())
 
 
@@ -48,12 +51,15 @@ def preset_cases(folder, wanted):
 
 def measure(case, folder, command_line, server):
     """Python runs on one core, as the plain loop does. The command line and the server use both."""
-    with phase_seconds() as phases:
-        row = {"case": case.name, "python": seconds(covstab.run, case.spec, workers=1)}
-    if case.plain:
+    start, ours, plain = time.perf_counter(), [], []
+    with phase_seconds() as phases:  # Watching slows it a little, so this run is not timed.
+        covstab.run(case.spec, workers=1)
+    # The two take turns and each keeps its best time, since the machine's speed drifts.
+    while not ours or (len(ours) < ROUNDS and time.perf_counter() - start < PATIENCE):
+        ours.append(seconds(covstab.run, case.spec, workers=1))
         with threadpool_limits(1):
-            row["plain"] = case.plain()
-        row["speedup"] = row["plain"] / row["python"]
+            plain.append(case.plain() if case.plain else np.nan)
+    row = {"case": case.name, "python": min(ours), "plain": min(plain), "speedup": min(plain) / min(ours)}
     if command_line:
         (folder / "spec.json").write_text(json.dumps(case.spec))
         command = [*COVSTAB, "run", folder / "spec.json", "--out", folder / "out"]
@@ -67,7 +73,6 @@ def compare(cases, folder, command_line, server):
     table = pd.DataFrame(
         [measure(case, folder, command_line, server) for case in tqdm(list(cases), disable=None)]
     )
-    if "speedup" in table:
-        table = table.sort_values("speedup")
     if len(table):
+        table = table.sort_values("speedup", kind="stable").dropna(axis=1, how="all")
         print(table.to_string(index=False, float_format="{:.2f}".format, na_rep=""), flush=True)

@@ -8,11 +8,12 @@ from contextlib import contextmanager
 
 PHASES = ("sampling", "fitting", "scoring", "transport", "overhead")
 
-# The first of these functions that is on the stack decides.
+# The first of these functions or packages that is on the stack decides.
 _MARKS = (
     ("run_transport", "transport"),
     ("run_input_distance", "transport"),
     ("_distance", "transport"),
+    ("covstab.models", "sampling"),
     ("fit", "fitting"),
     ("add", "scoring"),
     ("run_block", "sampling"),
@@ -24,7 +25,7 @@ def _phase():
     for frame in sys._current_frames().values():
         while frame:
             if "covstab" in frame.f_code.co_filename:
-                names.add(frame.f_code.co_name)
+                names |= {frame.f_code.co_name, frame.f_globals.get("__package__")}
             frame = frame.f_back
     return next((phase for name, phase in _MARKS if name in names), "overhead")
 
