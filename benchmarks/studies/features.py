@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import daqp
 import numpy as np
@@ -43,20 +43,28 @@ class Shape:
 class World:
     """What a plain script sets up before its loop. Each part is computed only if the loop uses it."""
 
-    def __init__(self, shape):
-        self.dim, self.n = shape.dim, shape.n
-        self.covariance = build(AnyCovariance, COVARIANCES[shape.covariance]).build(shape.dim, {}, "model")
-        self.factor = cholesky(self.covariance).T
-        self.random = np.random.default_rng(0)
+    def __init__(self, shape, path=None):
+        self.dim, self.n, self.random = shape.dim, shape.n, np.random.default_rng(0)
+        if path:
+            self.file = np.load(path)
+            self.covariance = scatter(self.file)
+        else:
+            self.covariance = build(AnyCovariance, COVARIANCES[shape.covariance]).build(self.dim, {}, "model")
 
+    factor = cached_property(lambda self: cholesky(self.covariance).T)
+    shifted = cached_property(lambda self: cholesky(self.covariance + LEVEL * np.eye(self.dim)).T)
     precision = cached_property(lambda self: inv(self.covariance))
     edges = cached_property(lambda self: np.abs(self.precision) > 1e-9)
     log_det = cached_property(lambda self: slogdet(self.covariance)[1])
     top = cached_property(lambda self: eigvalsh(self.covariance)[-1])
-    file = cached_property(lambda self: self.normal(2 * self.n))
 
     def normal(self, n=None):
         return self.random.standard_normal((n or self.n, self.dim)) @ self.factor
+
+    def coupled(self):
+        """Clean and shifted rows from the same draws. Adding fresh noise would overstate the distance."""
+        draws = self.random.standard_normal((self.n, self.dim))
+        return draws @ self.factor, draws @ self.shifted
 
     def radius(self):
         return np.sqrt(5 / self.random.chisquare(5, (self.n, 1)))
@@ -178,8 +186,8 @@ class Feature:
             return [{"kind": kind, **PARAMETERS.get(kind, {}), **fields}] if kind else []
 
         model = {"dim": self.shape.dim, "covariance": COVARIANCES[self.shape.covariance]}
-        if self.model in ("bootstrap", "holdout"):
-            np.save(path := folder / f"rows{self.shape.dim}x{self.shape.n}.npy", World(self.shape).file)
+        if path := self._path(folder):
+            np.save(path, World(self.shape).normal(2 * self.shape.n))
             model = {"data": {"path": str(path)}}
         return {
             "sample_sizes": [self.shape.n],
@@ -191,24 +199,28 @@ class Feature:
             "statistics": entry(self.statistic),
         }
 
-    def plain_loop(self):
-        """A function that runs the study and returns its seconds, or None if there is no plain way."""
-        return self._timed_loop if ESTIMATORS[self.estimator] else None
+    def _path(self, folder):
+        name = f"rows{self.shape.dim}x{self.shape.n}.npy"
+        return folder / name if self.model in ("bootstrap", "holdout") else None
 
-    def _timed_loop(self):
+    def plain_loop(self, folder):
+        """A function that runs the study and returns its seconds, or None if there is no plain way."""
+        return partial(self._timed_loop, self._path(folder)) if ESTIMATORS[self.estimator] else None
+
+    def _timed_loop(self, path):
         start, wanted = time.perf_counter(), self.shape.replications
-        world, scores = World(self.shape), []
+        world, scores = World(self.shape, path), []
         while len(scores) < wanted and time.perf_counter() - start < PATIENCE:
             scores.append(self._replicate(world))
         self._summarise(scores)
         return (time.perf_counter() - start) * wanted / len(scores)
 
     def _replicate(self, world):
+        if self.statistic:
+            return [STATISTICS[self.statistic](x) for x in world.coupled()]
         samples = [MODELS[self.model](world)]
         if self.contamination:
             samples.append(CONTAMINATIONS[self.contamination](world, samples[0]))
-        if self.statistic:
-            return [STATISTICS[self.statistic](x) for x in samples]
         return [LOSSES[self.loss](world, ESTIMATORS[self.estimator](x)) for x in samples]
 
     def _summarise(self, scores):

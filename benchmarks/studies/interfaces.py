@@ -37,7 +37,7 @@ def seconds(function, *arguments, **options):
 
 def feature_cases(folder, shapes, wanted):
     for feature in (each for shape in shapes for each in features(shape) if wanted(each.name)):
-        yield Case(feature.name, feature.spec(folder), feature.plain_loop())
+        yield Case(feature.name, feature.spec(folder), feature.plain_loop(folder))
 
 
 def preset_cases(folder, wanted):

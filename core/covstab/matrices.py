@@ -15,6 +15,10 @@ def diagonal(matrices: Array) -> Array:
     return np.diagonal(matrices, axis1=-2, axis2=-1)
 
 
+def is_diagonal(matrices: Array) -> bool:
+    return np.count_nonzero(matrices) == np.count_nonzero(diagonal(matrices))
+
+
 def from_diagonal(values: Array) -> Array:
     return values[..., None] * np.eye(values.shape[-1])
 

@@ -5,15 +5,14 @@ hold the GIL.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from covstab.arrays import Array
 from covstab.errors import InputError
-from covstab.matrices import diagonal, unit_diagonal
-
-_SMALLEST_CUT = 64
+from covstab.matrices import diagonal, is_diagonal, unit_diagonal
 
 
 class Root(NamedTuple):
@@ -37,12 +36,10 @@ class Root(NamedTuple):
             product = np.empty(other.values.shape)
             _multiply(self.values, other.values, product, self.lower)
             return Root(product)
-        product, dim = np.zeros(other.values.shape), len(self.values)
-        for start, end in _panels(dim):  # Mirrored, so that they run from the first column.
-            first, columns = dim - end, slice(dim - end, dim - start)
-            top = first if self.lower else 0
-            panel = other.values[..., first:, columns]
-            _multiply(self.values[top:, first:], panel, product[..., top:, columns], self.lower)
+        product = np.zeros(other.values.shape)
+        for start, end in _panels(len(self.values)):
+            top, panel = start if self.lower else 0, other.values[..., start:, start:end]
+            _multiply(self.values[top:, start:], panel, product[..., top:, start:end], self.lower)
         return Root(product, self.lower)
 
     def squared(self) -> Array:
@@ -61,7 +58,7 @@ class Root(NamedTuple):
 
 def square_root(covariance: Array) -> Root:
     """Of one positive semidefinite matrix."""
-    if np.count_nonzero(covariance) == np.count_nonzero(diagonal(covariance) > 0):
+    if is_diagonal(covariance) and diagonal(covariance).min() >= 0:
         return Root(np.sqrt(diagonal(covariance)))
     try:
         return Root(np.linalg.cholesky(covariance), lower=True)
@@ -76,25 +73,23 @@ def square_root(covariance: Array) -> Root:
 
 
 def nearest_square_root(covariance: Array, reference: Root) -> Root:
-    """The root of `covariance` nearest to `reference`: the tightest coupling of two Gaussians."""
-    root = square_root(covariance)
-    if root.is_diagonal and reference.is_diagonal:
-        return root
-    root, reference = (
-        Root(np.diag(each.values), True) if each.is_diagonal else each for each in (root, reference)
-    )
-    return root.times(Root(_nearest_rotation(Root(root.values.T).times(reference).values)))
+    """The root of `covariance` nearest to `reference`: the tightest coupling of two Gaussians.
 
-
-def _nearest_rotation(matrix: Array) -> Array:
-    """The orthogonal part of the polar decomposition."""
-    matrix = matrix / (np.abs(matrix).max() or 1)
-    squares, vectors = np.linalg.eigh(matrix.T @ matrix)
+    With C the covariance and R the reference, it is C R (R' C R)^(-1/2).
+    """
+    if reference.is_diagonal:
+        if (root := square_root(covariance)).is_diagonal:
+            return root
+        reference = Root(np.diag(reference.values), lower=True)
+    unit = np.abs(reference.values).max() or 1
+    pulled = covariance @ (scaled := reference.values / unit)
+    squares, vectors = np.linalg.eigh(scaled.T @ pulled)
     if squares[0] > 1e-4 * squares[-1]:  # It takes half the time of an SVD, but squares the condition number.
-        vectors *= squares**-0.25
-        return matrix @ (vectors @ vectors.T)
-    left, _, right = np.linalg.svd(matrix)
-    return left @ right
+        return Root(pulled @ Root(vectors * squares**-0.25).squared())
+    root = square_root(covariance)
+    values = np.diag(root.values) if root.is_diagonal else root.values
+    left, _, right = np.linalg.svd(values.T @ scaled)
+    return Root(values @ left @ right)
 
 
 def _multiply(left: Array, right: Array, out: Array, lower: bool) -> None:
@@ -106,9 +101,6 @@ def _multiply(left: Array, right: Array, out: Array, lower: bool) -> None:
         np.matmul(left[..., start:end, :end], right[..., :end, :], out=out[..., start:end, :])
 
 
-def _panels(end: int) -> Iterator[tuple[int, int]]:
-    """Ranges from the last row up, each a third of what is left."""
-    while end:
-        start = 2 * end // 3 if end >= _SMALLEST_CUT else 0
-        yield start, end
-        end = start
+def _panels(size: int) -> Iterator[tuple[int, int]]:
+    """About eight ranges that cover `range(size)`, or fewer where they would be too narrow for BLAS."""
+    return pairwise([*range(0, max(size - 16, 1), max(32, size // 64 * 8)), size])

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from covstab.models.sample import AffineSample, Sample
+from covstab.models.sample import AffineSample, PickedSample, Resample, Sample
 from covstab.roots import Root
 
 FACTORS = {"diagonal": np.diag, "triangular": np.tril, "full": np.asarray}
@@ -25,6 +25,14 @@ def test_mapped_moments_are_those_of_the_mapped_rows(n, dim, kind):
     sample = AffineSample(Sample(base), location, Root(factor, lower=kind == "triangular"))
     assert_moments_of(sample, rows)
     assert np.allclose(sample.rows, rows)
+
+
+@pytest.mark.parametrize("kind", [PickedSample, Resample])
+@pytest.mark.parametrize("dim", [1, 6, 310])
+def test_the_moments_of_picked_rows_are_those_of_a_copy(kind, dim):
+    generator = np.random.default_rng(0)
+    table, picks = generator.standard_normal((20, dim)), generator.integers(20, size=(3, 30))
+    assert_moments_of(kind(table, picks), table[picks])
 
 
 @pytest.mark.parametrize("layout", [np.ascontiguousarray, lambda rows: rows.mT.copy().mT, np.asfortranarray])

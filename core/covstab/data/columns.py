@@ -33,7 +33,9 @@ class Columns:
 
     def is_unused(self, number: int) -> bool:
         """A margin, or a separator at the end of each line, makes a column without name or values."""
-        return not self.raw.names[number] and number not in self.text and np.isnan(self.values[number]).all()
+        values = self.values[number]
+        empty = np.isnan(values[0]) and np.isnan(values).all()
+        return bool(empty) and not self.raw.names[number] and number not in self.text
 
     @cached_property
     def first(self) -> int:
@@ -41,6 +43,14 @@ class Columns:
 
 
 def read_columns(raw: RawTable, marks: Sequence[str]) -> Columns:
+    columns = _converted(raw, marks) if raw.numbers is None else Columns(raw, raw.numbers)
+    for mark in marks:
+        with suppress(ValueError):
+            columns.values[columns.values == float(mark.replace(",", "."))] = np.nan
+    return columns
+
+
+def _converted(raw: RawTable, marks: Sequence[str]) -> Columns:
     columns = Columns(raw, np.empty((len(raw.names), len(raw.lines))))
 
     def fill(block: slice) -> None:
@@ -56,9 +66,6 @@ def read_columns(raw: RawTable, marks: Sequence[str]) -> Columns:
             _read_written(columns, written, marks)
 
     in_blocks(fill, *columns.values.shape)
-    for mark in marks:
-        with suppress(ValueError):
-            columns.values[columns.values == float(mark.replace(",", "."))] = np.nan
     return columns
 
 

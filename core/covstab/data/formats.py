@@ -95,9 +95,10 @@ def _read_npy(content: bytes, max_bytes: int) -> RawTable:
     lines = np.arange(1, len(array) + 1)
     if fields := dtype.names:
         return RawTable(list(fields), lambda number: pa.array(array[fields[number]]), lines)
-    matrix = array.reshape(len(array), -1)
-    check_width(matrix.shape[1])
-    return RawTable([""] * matrix.shape[1], lambda number: pa.array(matrix[:, number].astype(float)), lines)
+    columns = array.reshape(len(array), -1).T
+    check_width(len(columns))
+    numbers = columns.astype(float, copy=False)
+    return RawTable([""] * len(numbers), lambda number: pa.array(numbers[number]), lines, numbers=numbers)
 
 
 def _read_parquet(content: bytes, max_bytes: int) -> RawTable:

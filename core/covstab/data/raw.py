@@ -7,7 +7,7 @@ from mmap import mmap
 
 import pyarrow as pa
 
-from covstab.arrays import Indices
+from covstab.arrays import Array, Indices
 from covstab.data.summary import Finding
 from covstab.errors import DataError
 
@@ -25,6 +25,7 @@ class RawTable:
     lines: Indices  # Each row's place in the file, from 1.
     decimal: str | None = "point"  # None: nothing in the file tells.
     unit: str = "row"
+    numbers: Array | None = None  # The same columns as rows of floats, if the file is one array of numbers.
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"

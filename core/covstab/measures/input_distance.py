@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covstab.arrays import Array
+from covstab.matrices import diagonal, is_diagonal
 from covstab.measures.brackets import by_matching, mean_of, pooled
 from covstab.models.contaminations import Coupling
 from covstab.models.populations import Population
@@ -69,4 +70,5 @@ def _radial_cost(norms: Array) -> Array:
 def _moment_bound(population: Population, mean: Array, covariance: Array) -> float:
     """The best of the test functions u'x with |u| <= 1 and x'Ax / 2 with ||A||_2 <= 1."""
     gap = second_moment(mean, covariance) - second_moment(population.mean, population.covariance)
-    return float(max(np.linalg.norm(mean - population.mean), np.abs(np.linalg.eigvalsh(gap)).sum() / 2))
+    eigenvalues = diagonal(gap) if is_diagonal(gap) else np.linalg.eigvalsh(gap)
+    return float(max(np.linalg.norm(mean - population.mean), np.abs(eigenvalues).sum() / 2))

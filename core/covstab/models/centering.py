@@ -1,18 +1,26 @@
-"""Deviations from the mean, in one pass that leaves a constant column at exactly 0."""
+"""Deviations from the mean, in a way that leaves a constant column at exactly 0."""
 
 import numpy as np
 
-from covstab.arrays import Array
+from covstab.arrays import Array, Indices
 from covstab.compiled import kernel, read_only
 
 
 def center_rows(rows: Array) -> tuple[Array, Array]:
     """The mean of each replicate and the deviations from it, for rows shaped (replicates, n, dim)."""
-    by_column = rows.strides[1] < rows.strides[2]
-    values = read_only(rows.mT if by_column else rows)
-    mean, deviations = np.zeros((len(rows), rows.shape[2])), np.empty(values.shape)
-    (_center_columns if by_column else _center_rows)(values, mean, deviations)
-    return mean, deviations.mT if by_column else deviations
+    count, n, dim = rows.shape
+    if rows.strides[1] >= rows.strides[2]:
+        return center_picks(rows.reshape(-1, dim), np.arange(count * n).reshape(count, n))
+    mean, deviations = np.empty((count, dim)), np.empty((count, dim, n))
+    _center_columns(read_only(rows.mT), mean, deviations)
+    return mean, deviations.mT
+
+
+def center_picks(table: Array, picks: Indices) -> tuple[Array, Array]:
+    """The same for the rows `table[picks]`, which are never formed."""
+    mean, deviations = np.zeros((len(picks), table.shape[1])), np.empty((*picks.shape, table.shape[1]))
+    _center_picks(read_only(table), np.array(picks, order="C"), mean, deviations)
+    return mean, deviations
 
 
 @kernel(fastmath={"reassoc"})
@@ -29,15 +37,17 @@ def _center_columns(columns: Array, mean: Array, deviations: Array) -> None:
 
 
 @kernel()
-def _center_rows(rows: Array, mean: Array, deviations: Array) -> None:
-    count, n, dim = rows.shape
+def _center_picks(table: Array, picks: Indices, mean: Array, deviations: Array) -> None:
+    count, n, dim = deviations.shape
     for member in range(count):
-        own, center = rows[member], mean[member]
+        first, center = table[picks[member, 0]], mean[member]
         for i in range(n):
+            row = table[picks[member, i]]
             for j in range(dim):
-                center[j] += own[i, j] - own[0, j]
+                center[j] += row[j] - first[j]
         for j in range(dim):
-            center[j] = own[0, j] + center[j] / n
+            center[j] = first[j] + center[j] / n
         for i in range(n):
+            row = table[picks[member, i]]
             for j in range(dim):
-                deviations[member, i, j] = own[i, j] - center[j]
+                deviations[member, i, j] = row[j] - center[j]

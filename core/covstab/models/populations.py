@@ -9,7 +9,7 @@ import numpy as np
 from covstab.arrays import Array
 from covstab.errors import InputError
 from covstab.matrices import diagonal, outer
-from covstab.models.sample import AffineSample, Sample
+from covstab.models.sample import AffineSample, PickedSample, Resample, Sample
 from covstab.models.streams import Streams
 from covstab.roots import Root, nearest_square_root, square_root
 
@@ -110,9 +110,8 @@ class Empirical(Population):
         self.mean, self.covariance = whole.mean[0], whole.covariance[0]
 
     def draw_independent(self, streams: Streams, n: int) -> Sample:
-        return Sample(
-            self.rows.take([generator.integers(len(self.rows), size=n) for generator in streams], axis=0)
-        )
+        picks = [generator.integers(len(self.rows), size=n) for generator in streams]
+        return Resample(self.rows, np.array(picks))
 
 
 class Split(Empirical):
@@ -135,6 +134,4 @@ class Split(Empirical):
             for generator in streams
         ]
         fitted, held_out = np.split(np.array(choices), [n], axis=1)
-        return Sample(
-            self.rows.take(fitted, axis=0), held_out=lambda: Sample(self.rows.take(held_out, axis=0))
-        )
+        return PickedSample(self.rows, fitted, lambda: PickedSample(self.rows, held_out))

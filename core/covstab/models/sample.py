@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covstab.arrays import Array
+from covstab.arrays import Array, Indices
 from covstab.lazy import lazy
 from covstab.matrices import diagonal, outer
 from covstab.roots import Root
@@ -59,7 +59,7 @@ class Sample:
     @lazy
     def covariance(self) -> Array:
         products = self.deviations.mT @ self.deviations
-        products /= self.shape[1]
+        products *= 1 / self.shape[1]
         return products
 
     @lazy
@@ -72,7 +72,11 @@ class Sample:
         _, n, dim = self.shape
         if n >= 1.1 * dim + 10:
             return Root(np.linalg.cholesky(self.covariance), lower=True)
-        return Root(self.deviations.mT * n**-0.5)
+        return self.rows_as_root
+
+    @property
+    def rows_as_root(self) -> Root:
+        return Root(self.deviations.mT * self.shape[1] ** -0.5)
 
 
 class AffineSample(Sample):
@@ -106,11 +110,53 @@ class AffineSample(Sample):
     def variances(self) -> Array:
         if self._factor.is_diagonal:
             return self.base.variances * self._factor.values**2
-        return np.vecdot(self.root.values, self.root.values)
+        _, n, dim = self.shape
+        # Few rows cost less than the base's root, unless that is shared with the levels of a shift.
+        by_rows = self._factor.lower and n < 3 * dim
+        root = self._factor.times(self.base.rows_as_root) if by_rows else self.root
+        return np.vecdot(root.values, root.values)
 
     @lazy
     def root(self) -> Root:
         return self._factor.times(self.base.root)
+
+
+class PickedSample(Sample):
+    """The rows `table[picks]` of a file."""
+
+    def __init__(self, table: Array, picks: Indices, held_out: Callable[[], Sample] | None = None) -> None:
+        self.shape = (*picks.shape, table.shape[1])
+        self.base = None
+        self.held_out = held_out
+        self._table = table
+        self._picks = picks
+
+    @lazy
+    def rows(self) -> Array:
+        return self._table.take(self._picks, axis=0)
+
+    @lazy
+    def _centered(self) -> tuple[Array, Array]:
+        from covstab.models.centering import center_picks
+
+        return center_picks(self._table, self._picks)
+
+
+class Resample(PickedSample):
+    """The same with replacement. Where rows are long, one that was picked again is weighted instead."""
+
+    @lazy
+    def covariance(self) -> Array:
+        count, n, dim = self.shape
+        if dim < 300:
+            return super().covariance
+        products = np.empty((count, dim, dim))
+        for picks, deviations, out in zip(self._picks, self.deviations, products, strict=True):
+            _, first, repeats = np.unique(picks, return_index=True, return_counts=True)
+            root = deviations[first]
+            root *= np.sqrt(repeats / n)[:, None]
+            np.matmul(root.T, root, out=out)
+        return products
 
 
 def second_moment(mean: Array, covariance: Array) -> Array:

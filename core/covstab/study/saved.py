@@ -1,7 +1,7 @@
-"""The bytes of a task's small result: arrays and JSON, never a pickle."""
+"""The bytes of a task's small result: a line of JSON and then raw arrays, never a pickle."""
 
-import io
 import json
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,17 @@ from numpy.typing import NDArray
 
 
 def pack(facts: object, **arrays: NDArray[Any]) -> bytes:
-    buffer = io.BytesIO()
-    buffer.write(json.dumps([facts, list(arrays)]).encode() + b"\n")
-    for array in arrays.values():
-        np.save(buffer, array, allow_pickle=False)
-    return buffer.getvalue()
+    layout = {name: (array.dtype.str, array.shape) for name, array in arrays.items()}
+    return b"".join(
+        [json.dumps([facts, layout]).encode(), b"\n", *(each.tobytes() for each in arrays.values())]
+    )
 
 
 def unpack(saved: bytes) -> tuple[Any, dict[str, NDArray[Any]]]:
-    buffer = io.BytesIO(saved)
-    facts, names = json.loads(buffer.readline())
-    return facts, {name: np.load(buffer) for name in names}
+    """The arrays are read-only views of `saved`."""
+    offset, arrays = saved.index(b"\n") + 1, {}
+    facts, layout = json.loads(saved[:offset])
+    for name, (dtype, shape) in layout.items():
+        arrays[name] = np.frombuffer(saved, dtype, prod(shape), offset).reshape(shape)
+        offset += arrays[name].nbytes
+    return facts, arrays

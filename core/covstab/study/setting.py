@@ -29,6 +29,7 @@ class Setting:
         self.labels = [statistic.label for statistic in self.statistics]
         self.truth = Truth(self.population)
         self._couplings: dict[str, Coupling] = {}
+        self._fitting = Lock()
 
     @staticmethod
     def of(design: Design, cell: Cell) -> "Setting":
@@ -68,18 +69,22 @@ class Setting:
         estimators = self.design.estimators
         return sorted(range(len(estimators)), key=lambda number: -estimators[number].part.penalty)
 
-    @lazy
+    @property
     def limits(self) -> dict[int, Estimate]:
         """Each estimator's limit as n grows, where it has one."""
-        # A new `Observed`, so that no thread warm-starts from another's fit.
-        observed, limits = Observed.of_population(self.population, self.design.spec.center), {}
+        with self._fitting:  # Otherwise one thread's fits would start from another's.
+            return self._limits
+
+    @lazy
+    def _limits(self) -> dict[int, Estimate]:
+        limits, exact = {}, self.truth.exact
         for number in self.fitting_order:
             try:
-                limit = self.design.estimators[number].part.limit(observed)
+                limit = self.design.estimators[number].part.limit(self.observed)
             except NoSolutionError:
                 continue
-            if not limit.failures:
-                limits[number] = limit
+            if not limit.failures:  # The truth keeps its inverse and eigenvalues, for all that tend to it.
+                limits[number] = exact if np.array_equal(limit.covariance, exact.covariance) else limit
         return limits
 
     @lazy

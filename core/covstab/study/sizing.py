@@ -9,7 +9,7 @@ from covstab.study.design import Cell, Design
 TASK_SECONDS = 0.25
 REPLICATE_SECONDS = 1.0
 STRIP_BYTES = 128 << 20
-STACK_ENTRIES = 1 << 17
+STACK_ENTRIES = 1 << 18
 
 
 def batch_size(dim: int) -> int:

@@ -34,7 +34,8 @@ def run_transport(
 
 
 def _joined(blocks: tuple[Points, ...], key: tuple[int, int, int]) -> Array:
-    return np.concatenate([block[key] for block in blocks if key in block])
+    pieces = [block[key] for block in blocks if key in block]
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
 
 def run_input_distance(design: Design, cell: int, scenario: int) -> tuple[bytes, None]:
