@@ -59,6 +59,7 @@ def _on_ray(plan: Plan, tasks: Path, settings: Settings, bar: ProgressBar) -> No
         attempts_left -= 1
         bar.show(furthest, plan.total, "starting Ray")
         with Child(_drive, plan, tasks, settings, quiet=True) as child, suppress(ChildDiedError):
+            _import_ahead()
             while isinstance(message := child.receive(), int):
                 if message > furthest:
                     furthest, attempts_left = message, _ATTEMPTS
@@ -69,6 +70,12 @@ def _on_ray(plan: Plan, tasks: Path, settings: Settings, bar: ProgressBar) -> No
                 raise message
             fault = str(message)
     raise StudyError(fault)
+
+
+def _import_ahead() -> None:
+    """Ray's start is mostly waiting, which is time enough to import what the tables and figures need."""
+    import covstab.report.drawing
+    import covstab.study.tables  # noqa: F401
 
 
 def _drive(parent: "Connection[Any, Any]", plan: Plan, tasks: Path, settings: Settings) -> None:
