@@ -15,7 +15,8 @@ from covstab.matrices import above_diagonal, unit_diagonal
 from covstab.models.sample import Sample
 from covstab.study.limits import Limits
 from covstab.study.local import run
-from covstab.study.spec import Spec, parse, parse_spec
+from covstab.study.spec import Spec, parse_spec
+from covstab.study.validation import parse
 
 if TYPE_CHECKING:
     from covstab.study.result import Result

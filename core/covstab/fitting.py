@@ -15,7 +15,7 @@ from covstab.errors import InputError, NoSolutionError
 from covstab.estimators import AnyEstimator
 from covstab.estimators.observed import Observed
 from covstab.models.sample import Moments, Sample
-from covstab.study.spec import parse
+from covstab.study.validation import parse
 
 
 @dataclass(frozen=True)

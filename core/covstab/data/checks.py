@@ -1,20 +1,17 @@
-"""Signs that a table does not hold what it was declared to hold, or will trouble an estimator."""
+"""Signs that a table does not hold what it was declared to hold."""
 
 import re
 
 import numpy as np
 import pandas as pd
 
-from covstab.arrays import Array, Indices, Mask
-from covstab.data.blocks import in_blocks
+from covstab.arrays import Array, Mask
 from covstab.data.dates import looks_like_date
 from covstab.data.options import ReadOptions
 from covstab.data.raw import Notes
-from covstab.data.series import show_date
 from covstab.text import listing
 
 _CODES = (-99.99, -999.99, -99.9, -999.9, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999)
-_SPLITS = np.log([2, 3, 4, 5, 7, 8, 10, 20])
 _GENES = re.compile(r"(gene|probe|transcript|ensembl|entrez|hugo).*|symbol|id_ref", re.IGNORECASE)
 
 
@@ -38,7 +35,7 @@ def check_as_read(frame: pd.DataFrame, options: ReadOptions, notes: Notes) -> No
     if len(values) > 2 and isinstance(frame.index, pd.RangeIndex) and _ends_in_total(values):
         notes.error("totals", "The last row is the sum of the others. Remove it, or label it Total.")
 
-    recent = _recent(values)
+    recent = recent_rows(values)
     if options.values == "prices":
         _check_prices(recent, names, notes)
     elif (walks := _walk_like(recent) & (low > 0)).any():
@@ -50,7 +47,7 @@ def check_as_read(frame: pd.DataFrame, options: ReadOptions, notes: Notes) -> No
             notes.warn("price_like", message, found)
 
 
-def _recent(values: Array) -> Array:
+def recent_rows(values: Array) -> Array:
     """Enough rows to tell a random walk from noise. Many columns need fewer."""
     return values[-int(np.clip(2**19 // values.shape[1], 100, 1000)) :]
 
@@ -142,91 +139,3 @@ def _check_prices(prices: Array, names: pd.Index, notes: Notes) -> None:
             )
         else:
             notes.warn("not_prices", message, found)
-
-
-def check_rows(rows: Array, names: pd.Index, index: pd.Index, options: ReadOptions, notes: Notes) -> None:
-    """Checks of the complete rows that estimators will see. None of these refuses the data."""
-
-    def warn(kind: str, flags: Mask, message: str) -> None:
-        if found := list(names[flags]):
-            notes.warn(kind, message.format(listing(found)), found)
-
-    # An even spread of rows serves for shares and moments, and rules out most constants and copies.
-    sample = rows[:: max(1, len(rows) // max(200, 2**19 // len(names)))]
-    scores = _standardized(sample)
-    varies = np.count_nonzero(scores, axis=0) > 0
-    varies[~varies] = (rows[:, ~varies] != rows[0, ~varies]).any(axis=0)
-    warn("constant", ~varies, "These columns are constant, and have no precision: {}. Add them to `exclude`.")
-    if len(rows) > 2:
-        _check_duplicates(rows, scores, varies, names, notes)
-
-    sparse = varies & ((sample == 0).mean(axis=0) > 0.5)
-    sparse[sparse] = ~np.isin(sample[:, sparse], (0, 1)).all(axis=0)  # Indicators are often zero.
-    warn(
-        "mostly_zeros",
-        sparse,
-        "These columns are mostly exact zeros, as stale prices and rare counts are: {}. Their variance may "
-        "be understated, and robust estimates of it may be zero.",
-    )
-    if options.values == "prices":
-        _check_splits(rows, options.transform == "log", names, index, notes)
-    elif len(rows) >= 20:
-        skewness = np.einsum("ij,ij,ij->j", scores, scores, scores) * np.sqrt(len(sample))
-        loggable = options.transform == "none" and sample.min() >= 0
-        fix = " Consider setting `transform` to log or log1p." if loggable else ""
-        message = "These columns are strongly skewed, so a few rows rule their covariances: {}."
-        warn("skew", varies & (abs(skewness) > 3), message + fix)
-
-
-def _standardized(rows: Array) -> Array:
-    """Columns of mean zero and length one. A constant column becomes zeros."""
-    centred = rows - rows[0]
-    centred -= centred.mean(axis=0)
-    lengths = np.sqrt(np.einsum("ij,ij->j", centred, centred))
-    centred /= np.where(lengths > 0, lengths, 1)
-    return centred
-
-
-def _copies(scores: Array, columns: Indices) -> list[Indices]:
-    """Columns that are equal once standardized have equal random projections, so sorting finds them."""
-    sketch = np.random.default_rng(0).standard_normal((4, len(scores))) @ scores
-    sketch *= np.sign(sketch[0])
-    order = np.argsort(sketch[0], kind="stable")
-    same = (abs(np.diff(sketch[:, order], axis=1)) < 1e-6).all(axis=0)
-    runs = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2)
-    return sorted((np.sort(columns[order[first : last + 1]]) for first, last in runs), key=min)
-
-
-def _check_duplicates(rows: Array, scores: Array, varies: Mask, names: pd.Index, notes: Notes) -> None:
-    alike = _copies(scores, np.arange(len(names)))
-    suspects = np.concatenate(alike or [np.empty(0, np.intp)])
-    suspects = suspects[varies[suspects]]
-    if len(suspects) and (groups := _copies(_standardized(rows.take(suspects, axis=1)), suspects)):
-        labels = names.to_numpy()
-        shown = listing([" = ".join(labels[group[:9]]) for group in groups])
-        message = (
-            f"These columns are copies of each other, up to units: {shown}. Add the copies to `exclude`."
-        )
-        notes.warn("duplicate", message, list(labels[np.concatenate(groups)]))
-
-
-def _check_splits(returns: Array, log: bool, names: pd.Index, index: pd.Index, notes: Notes) -> None:
-    large = np.empty(returns.shape, dtype=bool)
-    in_blocks(lambda block: np.greater(abs(returns[block]), 0.4, out=large[block]), *returns.shape)
-    rows, columns = np.divmod(np.flatnonzero(large), len(names))
-    moves = returns[rows, columns] if log else np.log1p(returns[rows, columns])
-    usual = np.median(abs(_recent(returns)), axis=0)[columns]
-    splits = (abs(abs(moves)[:, None] - _SPLITS).min(axis=1) < 0.06) & (abs(moves) > 15 * usual)
-    if splits.any():
-        row, column = rows[splits][0], columns[splits][0]
-        when = (
-            f"on {show_date(index[row])}" if isinstance(index, pd.DatetimeIndex) else f"in return {row + 1}"
-        )
-        found = list(names[np.unique(columns[splits])])
-        notes.warn(
-            "splits",
-            f"Prices jump by a whole ratio, as at a stock split, in {listing(found)}. The first of "
-            f"{splits.sum():,} such jumps is {names[column]}'s {np.expm1(moves[splits][0]):+.0%} {when}. "
-            "Check that the prices are adjusted.",
-            found,
-        )

@@ -13,6 +13,7 @@ from covstab.data import checks
 from covstab.data.blocks import in_blocks
 from covstab.data.formats import open_table
 from covstab.data.gaps import complete_rows
+from covstab.data.hazards import check_rows
 from covstab.data.options import MAX_BYTES, ReadOptions, Suspicion
 from covstab.data.raw import Notes
 from covstab.data.series import in_time_order, show_date, transformed
@@ -135,7 +136,7 @@ def _examine(path: Path, options: ReadOptions, max_bytes: int) -> Dataset:
             "too_few_rows", f"A covariance needs two complete rows or more, and there are {len(rows)}."
         )
     elif not any(finding.kind in ("values", "infinite") for finding in notes.findings):
-        checks.check_rows(rows, frame.columns, index, options, notes)
+        check_rows(rows, frame.columns, index, options, notes)
 
     names = tuple(frame.columns.tolist())
     summary = Summary(

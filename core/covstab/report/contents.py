@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from covstab.lazy import lazy
-from covstab.report import decisions, findings, tables
+from covstab.report import decisions, findings
 from covstab.report.charts import plan_charts
+from covstab.report.decision_tables import decision_tables
 from covstab.report.graphs import Graphs
-from covstab.report.tables import Table
+from covstab.report.tabulate import Table
 from covstab.report.view import View
 from covstab.report.words import Finding, counted
 from covstab.text import plain
@@ -70,19 +71,7 @@ class Contents:
 
     @lazy
     def decision_tables(self) -> list[Table]:
-        """The few short tables that answer a study with graphs."""
-        view = self.view
-        if not view.has_graphs:
-            return []
-        risk = tables.of_leaders(view, "risk")
-        made = [
-            *tables.rankings(view),
-            *tables.risks(view, risk[~risk["loss"].isin(view.ranked_losses)]),
-            *tables.distances(tables.of_leaders(view, "stability")),
-            tables.graph_sizes(view, self.graphs),
-            tables.trusted_edges(view, self.graphs),
-        ]
-        return [table for table in made if table.rows]
+        return decision_tables(self.view, self.graphs) if self.view.has_graphs else []
 
     def figure(self, name: str) -> tuple[str, str, "Picture"]:
         """A new figure, with its title and caption."""

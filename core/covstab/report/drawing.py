@@ -6,13 +6,12 @@ from collections import defaultdict
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from covstab.arrays import Array
 from covstab.report.canvas import COLOURS, GREY, WIDTH, Picture
 from covstab.report.charts import Chart, Panel
+from covstab.report.ticks import set_ticks
 from covstab.report.words import spread
 from covstab.text import plain
 
@@ -128,8 +127,8 @@ def _lines(
         _input_brackets(axes, panel)
     if limits:
         axes.set_ylim(limits)
-    _ticks(axes.xaxis, 4)
-    _ticks(axes.yaxis, 5)
+    set_ticks(axes.xaxis, 4)
+    set_ticks(axes.yaxis, 5)
     if panel.log_x:
         sizes = sorted(set(points["x"]))
         axes.set_xticks(spread(sizes, 7 if axes.get_position().width > 0.3 else 5))
@@ -188,26 +187,4 @@ def _dots(axes: Axes, panel: Panel, styles: Styles, names: list[str]) -> None:
     )
     if panel.y_label.startswith("risk_ratio"):
         axes.axvline(1, color=GREY, linewidth=0.8, linestyle=":")
-    _ticks(axes.xaxis, 3)
-
-
-def _ticks(axis: Axis, most: int) -> None:
-    """Few ticks and plain numbers: ticks and typeset powers take most of matplotlib's time."""
-    low, high = axis.get_view_interval()
-    if axis.get_scale() == "log" and high > 4 * low:
-        axis.set_major_locator(
-            LogLocator(
-                subs=(1,) if high > 300 * low else (1, 3) if high > 30 * low else (1, 2, 5), numticks=most + 2
-            )
-        )
-    else:
-        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
-    axis.set_minor_locator(NullLocator())
-    tiny = axis.get_scale() == "linear" and max(-low, high) < 1e-3
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_label(value, tiny)))
-
-
-def _tick_label(value: float, tiny: bool) -> str:
-    if tiny and value:
-        return np.format_float_scientific(value, 4, trim="-", exp_digits=1).replace(".e", "e")
-    return f"{value:z.6g}".replace("e-0", "e-").replace("e+0", "e")
+    set_ticks(axes.xaxis, 3)

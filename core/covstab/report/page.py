@@ -8,6 +8,7 @@ from jinja2 import Environment, StrictUndefined
 from covstab.report import tables
 from covstab.report.contents import Contents
 from covstab.report.glossary import TERMS
+from covstab.report.tabulate import MOST_TABLES
 from covstab.text import plain
 
 LONGEST_SPEC = 100_000
@@ -41,8 +42,8 @@ def make_page(contents: Contents) -> str:
             *tables.bounds(view),
             *tables.brackets(view),
         ],
-        most_tables=tables.MOST_TABLES,
-        capped=max(len(view.losses), view.result.stability["statistic"].nunique()) > tables.MOST_TABLES,
+        most_tables=MOST_TABLES,
+        capped=max(len(view.losses), view.result.stability["statistic"].nunique()) > MOST_TABLES,
         failures=tables.failures(view),
         terms={term: meaning for term, meaning in TERMS.items() if term in used},
         data=view.result.data,

@@ -9,7 +9,7 @@ import pandas as pd
 
 from covstab.report import tables
 from covstab.report.contents import Contents
-from covstab.report.tables import Table
+from covstab.report.tabulate import Table
 from covstab.report.view import View
 from covstab.text import plain
 

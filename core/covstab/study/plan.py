@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel, Field
 
 from covstab.component import digest
-from covstab.study.block import Block, run_block
+from covstab.study.block import run_block
 from covstab.study.design import Cell, Design, check_size
 from covstab.study.engine import Task, TaskStore
 from covstab.study.limits import Limits
+from covstab.study.record import Block
 from covstab.study.sizing import Sizing, evenly, size_cell
 from covstab.study.sources import Locate, own_path, read_sources
 from covstab.study.spec import Spec

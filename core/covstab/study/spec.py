@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import BaseModel, Field
 
 from covstab import presets
 from covstab.component import Seed, Several, Strict
@@ -18,10 +17,7 @@ from covstab.measures.statistics import AnyStatistic, Spectrum, WholeMatrix
 from covstab.models.contaminations import AnyContamination
 from covstab.models.families import AnyModel
 from covstab.study.documents import read_document
-
-MOST_PROBLEMS = 10
-
-Parsed = TypeVar("Parsed", bound=BaseModel)
+from covstab.study.validation import parse
 
 
 class Spec(Strict):
@@ -101,14 +97,6 @@ def parse_spec(document: object) -> Spec:
     return parse(Spec, document)
 
 
-def parse(model: type[Parsed], document: Mapping[str, Any]) -> Parsed:
-    try:
-        return model.model_validate(dict(document))
-    except ValidationError as error:
-        problems = error.errors(include_url=False, include_input=False)[:MOST_PROBLEMS]
-        raise SpecError(*(_explain(problem, document) for problem in problems)) from None
-
-
 def load_spec(source: Spec | Mapping[str, Any] | str | PathLike[str], **overrides: object) -> Spec:
     """A spec from itself, a dict, a YAML or JSON file, or a preset's name. Overrides of None are ignored."""
     overrides = {field: value for field, value in overrides.items() if value is not None}
@@ -130,42 +118,3 @@ def load_spec(source: Spec | Mapping[str, Any] | str | PathLike[str], **override
             else data
         )
     )
-
-
-def _explain(problem: ErrorDetails, document: object) -> tuple[str, str]:
-    path, context = _field_path(problem["loc"], document), problem.get("ctx", {})
-    message = problem["msg"].removeprefix("Value error, ").replace("Input should", "must", 1)
-    match problem["type"]:
-        case "bad_field":
-            path.append(f".{context['field']}")
-        case "union_tag_invalid":
-            path.append(".kind")
-            message = f"unknown kind {context['tag'][:50]!a}; use one of {context['expected_tags']}"
-        case "union_tag_not_found":
-            path.append(".kind")
-            message = "is required; say which kind this is"
-        case "missing":
-            message = "is required; add it"
-        case "extra_forbidden":
-            message = f"unknown field; use one of {', '.join(DataSource.model_fields)}"
-        case "model_attributes_type" | "model_type":
-            message = "must be an object with named fields"
-    return "".join(path).removeprefix("."), message
-
-
-def _field_path(location: tuple[int | str, ...], value: Any) -> list[str]:
-    """Pydantic's location, less what the user never wrote: tags of unions, and lists around single values."""
-    path, tagged = [], False
-    for step in location:
-        kind = value.get("kind") if isinstance(value, Mapping) else value
-        if isinstance(step, str) and (
-            step.startswith("<") or (not tagged and isinstance(kind, str) and step == kind)
-        ):
-            tagged = True
-        elif isinstance(step, str):
-            path.append(f".{step}")
-            value, tagged = value.get(step) if isinstance(value, Mapping) else None, False
-        elif isinstance(value, list | tuple):
-            path.append(f"[{step}]")
-            value, tagged = value[step], False
-    return path

@@ -6,8 +6,8 @@ from covstab.arrays import Array
 from covstab.measures.brackets import bracket
 from covstab.measures.input_distance import batches_for, input_distance
 from covstab.models.streams import Streams
-from covstab.study.block import Points
 from covstab.study.design import Design
+from covstab.study.record import Points
 from covstab.study.saved import pack
 from covstab.study.setting import Setting
 from covstab.study.stopping import stop_if_asked

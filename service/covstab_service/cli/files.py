@@ -32,7 +32,7 @@ def file_options(command: Command) -> Command:
 
 
 def _read_options(prices: bool, **flags: Any) -> ReadOptions:
-    from covstab.study.spec import parse
+    from covstab.study.validation import parse
 
     given = {name: value for name, value in flags.items() if value not in (None, ())}
     lists = {name: _split(value) for name, value in given.items() if isinstance(value, tuple)}
