@@ -1,11 +1,14 @@
 """One small example of every kind in every union of the spec, for the contract tests."""
 
+from pathlib import Path
 from typing import Annotated, get_args, get_origin
 
 from pydantic import TypeAdapter
 
 from covstab.models.inputs import Table
 from covstab.models.streams import fixed_generator
+
+HARD_INPUTS = Path(__file__).with_name("hard_inputs")
 
 DIM = 4
 NAMES = ("a", "b", "c", "d")

@@ -1,12 +1,10 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import covstab
+from tests.examples import HARD_INPUTS
 
-HARD = Path(__file__).with_name("hard_inputs")
 DIM = 12
 
 
@@ -50,7 +48,7 @@ def test_three_selectors_choose_on_each_path(chain):
 
 
 def test_stars_finds_the_three_edges_and_flags_an_end_of_the_grid():
-    result = covstab.assess(HARD / "stars_picks_empty_graph.csv", replications=40)
+    result = covstab.assess(HARD_INPUTS / "stars_picks_empty_graph.csv", replications=40)
     choice = result.selection.query("method == 'stars'").iloc[0]
     assert trusted(result, choice.estimator) == {("v1", "v2"), ("v3", "v4"), ("v5", "v6")}
     ends = {result.graphs.lam.max(): "largest", result.graphs.query("lam > 0").lam.min(): "smallest"}
@@ -88,4 +86,4 @@ def test_more_columns_than_rows(tmp_path):
 @pytest.mark.parametrize(("file", "column"), [("constant_column.csv", "v3"), ("duplicate_column.csv", "v6")])
 def test_a_useless_column_is_named(file, column):
     with pytest.raises(covstab.DataError, match=column):
-        covstab.assessment_spec(HARD / file)
+        covstab.assessment_spec(HARD_INPUTS / file)

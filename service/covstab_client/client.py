@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
 from covstab.errors import DataError, InputError, StudyError
+from covstab.study.limits import Size
 from covstab_client import discovery
 from covstab_client.transport import Transport
-from covstab_client.wire import RESULT_ARCHIVE, Dataset, JobStatus, ResultFiles, Size, State
+from covstab_client.wire import RESULT_ARCHIVE, Dataset, JobStatus, ResultFiles, State
 
 if TYPE_CHECKING:
     from covstab.data.source import DataSource

@@ -5,19 +5,12 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
+from covstab.study.limits import Size
+
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Item = TypeVar("Item")
 
 RESULT_ARCHIVE = "result.zip"
-
-
-class Size(BaseModel):
-    """What a spec expands to."""
-
-    cells: int
-    fits: int
-    tasks: int
-    memory_bytes: int = Field(description="What the largest task needs.")
 
 
 class Progress(BaseModel):

@@ -9,7 +9,7 @@ from covstab.data.options import ReadOptions
 from covstab.errors import DataError, SpecError
 from covstab.study.documents import parse_document
 from covstab.study.spec import find_sources, parse_spec
-from covstab_client.wire import RESULT_ARCHIVE, Size
+from covstab_client.wire import RESULT_ARCHIVE
 from covstab_service.settings import Settings
 from covstab_service.state.disk import NotFoundError, write_atomically
 from covstab_service.state.folder import StateFolder
@@ -34,7 +34,7 @@ def check_spec(body: bytes, is_yaml: bool, settings: Settings) -> Submission:
             raise SpecError((f"{field}.path", f"the server reads no paths; {fix}"))
     plan = Plan(spec, state.datasets.locate, settings.limits)
     datasets = frozenset(source.id for source in spec.sources() if source.id)
-    return Submission(spec.model_dump_json(), Size(**plan.size.model_dump()), plan.total, datasets)
+    return Submission(spec.model_dump_json(), plan.size, plan.total, datasets)
 
 
 def describe_upload(file: Path, name: str, options: ReadOptions, max_bytes: int) -> str:

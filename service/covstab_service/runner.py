@@ -62,9 +62,8 @@ class _Job:
 
 def main(supervisor: "Connection[Any, Any]", settings: Settings) -> None:
     configure_logs(settings.log_level)
-    with FileLock(
-        settings.state / "runner.lock"
-    ):  # The runner of a killed server may still be on its way out.
+    # The runner of a killed server may still be on its way out.
+    with FileLock(settings.state / "runner.lock"):
         try:
             engine = connect(settings.ray, Path.cwd(), settings.cores)
             engine.warm_up()

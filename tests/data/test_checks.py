@@ -1,13 +1,11 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from covstab import DataError, read_table
 from covstab.data import ReadOptions, Summary, describe, load_dataset, load_matrix
+from tests.examples import HARD_INPUTS
 
-HARD = Path(__file__).parents[1] / "hard_inputs"
 PRICES = ReadOptions(values="prices")
 
 
@@ -44,8 +42,10 @@ def found(summary):
     ],
 )
 def test_hard_inputs_that_load(name, findings):
-    dataset = load_dataset(HARD / f"{name}.csv")
-    np.testing.assert_array_equal(dataset.rows, np.loadtxt(HARD / f"{name}.csv", delimiter=",", skiprows=1))
+    dataset = load_dataset(HARD_INPUTS / f"{name}.csv")
+    np.testing.assert_array_equal(
+        dataset.rows, np.loadtxt(HARD_INPUTS / f"{name}.csv", delimiter=",", skiprows=1)
+    )
     assert found(dataset.summary) == findings
 
 
@@ -61,24 +61,24 @@ def test_hard_inputs_that_load(name, findings):
 )
 def test_hard_inputs_that_are_refused(name, options, message):
     with pytest.raises(DataError, match=message):
-        load_dataset(HARD / f"{name}.csv", ReadOptions(**options))
-    assert describe(HARD / f"{name}.csv", ReadOptions(**options)).errors
+        load_dataset(HARD_INPUTS / f"{name}.csv", ReadOptions(**options))
+    assert describe(HARD_INPUTS / f"{name}.csv", ReadOptions(**options)).errors
 
 
 @pytest.mark.parametrize(
     "name", ["covariance_given_as_rows", "indefinite_unbounded", "indefinite_but_solvable"]
 )
 def test_hard_matrices(name):
-    expected = np.loadtxt(HARD / f"{name}.csv", delimiter=",", skiprows=1)
-    np.testing.assert_array_equal(load_matrix(HARD / f"{name}.csv")[0], expected)
+    expected = np.loadtxt(HARD_INPUTS / f"{name}.csv", delimiter=",", skiprows=1)
+    np.testing.assert_array_equal(load_matrix(HARD_INPUTS / f"{name}.csv")[0], expected)
 
 
 def test_gaps_are_never_filled():
-    dataset = load_dataset(HARD / "late_listing.csv", ReadOptions(accept=["lost_rows"]))
+    dataset = load_dataset(HARD_INPUTS / "late_listing.csv", ReadOptions(accept=["lost_rows"]))
     assert (dataset.summary.rows, dataset.summary.dropped_rows) == (15, 235)
-    np.testing.assert_array_equal(dataset.rows, pd.read_csv(HARD / "late_listing.csv").dropna())
+    np.testing.assert_array_equal(dataset.rows, pd.read_csv(HARD_INPUTS / "late_listing.csv").dropna())
     np.testing.assert_allclose(
-        read_table(HARD / "late_listing.csv").std(), [0.0114, 0.0144, 0.0119, 0.0194], atol=5e-5
+        read_table(HARD_INPUTS / "late_listing.csv").std(), [0.0114, 0.0144, 0.0119, 0.0194], atol=5e-5
     )
 
 

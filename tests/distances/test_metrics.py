@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,8 +10,8 @@ from scipy.spatial.distance import cdist
 from covstab import ConvergenceError, InputError, fortet_mourier, wasserstein
 from covstab.distances import fortet_mourier_costs, transport
 from tests.distances.references import shares, support_by_highs, transport_by_highs
+from tests.examples import HARD_INPUTS
 
-HARD_INPUTS = Path(__file__).parents[1] / "hard_inputs"
 CASES = json.loads((HARD_INPUTS / "expected.json").read_text())["cases"]
 DISTANCES = [
     wasserstein,

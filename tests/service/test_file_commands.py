@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,8 +6,7 @@ from click.testing import CliRunner
 
 import covstab
 from covstab_service.cli import main
-
-HARD = Path(__file__).parents[1] / "hard_inputs"
+from tests.examples import HARD_INPUTS
 
 
 def covstab_command(*arguments):
@@ -29,7 +26,7 @@ def test_inspect_says_what_was_understood(rows, tmp_path):
     outcome = covstab_command("inspect", tmp_path / "rows.csv", "--columns", '"b, c",d')
     assert "80 observations" in outcome.output
     assert "2: b, c, d" in outcome.output
-    refused = covstab_command("inspect", HARD / "returns_given_as_prices.csv", "--prices")
+    refused = covstab_command("inspect", HARD_INPUTS / "returns_given_as_prices.csv", "--prices")
     assert refused.exit_code == 1
 
 
@@ -41,7 +38,7 @@ def test_fit_saves_the_solution_with_names_as_text(rows, tmp_path):
 
 
 def test_fit_takes_a_covariance_matrix_only_when_told(tmp_path):
-    file = HARD / "covariance_given_as_rows.csv"
+    file = HARD_INPUTS / "covariance_given_as_rows.csv"
     assert covstab_command("fit", file, "--out", tmp_path).exit_code == 1
     assert covstab_command("fit", file, "--matrix", "--out", tmp_path).exit_code == 0
     # Its inverse is an M-matrix already, so that is the MTP2 fit.
@@ -50,7 +47,7 @@ def test_fit_takes_a_covariance_matrix_only_when_told(tmp_path):
 
 
 def test_a_fit_that_does_not_exist_is_one_line_that_names_the_columns(tmp_path):
-    outcome = covstab_command("fit", HARD / "duplicate_column.csv", "--out", tmp_path)
+    outcome = covstab_command("fit", HARD_INPUTS / "duplicate_column.csv", "--out", tmp_path)
     (line,) = outcome.output.splitlines()
     assert outcome.exit_code == 1
     assert "v1" in line

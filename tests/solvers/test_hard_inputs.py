@@ -1,7 +1,6 @@
 """The inputs on which other tools fail."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,10 +8,10 @@ import pytest
 
 from covstab.errors import NoSolutionError
 from covstab.solvers import glasso, mtp2, solve_stack
+from tests.examples import HARD_INPUTS
 from tests.solvers.oracles import assert_optimal, objective, penalties, relative_error
 
-FOLDER = Path(__file__).parents[1] / "hard_inputs"
-CASES = {case["file"][:-4]: case for case in json.loads((FOLDER / "expected.json").read_text())["cases"]}
+CASES = {case["file"][:-4]: case for case in json.loads((HARD_INPUTS / "expected.json").read_text())["cases"]}
 OPTIMA = [
     (name, problem)
     for name, case in CASES.items()
@@ -22,7 +21,7 @@ OPTIMA = [
 
 
 def read(name):
-    table = pd.read_csv(FOLDER / f"{name}.csv")
+    table = pd.read_csv(HARD_INPUTS / f"{name}.csv")
     return table if CASES[name]["holds"] == "covariance" else table.cov(ddof=0)
 
 
@@ -68,7 +67,7 @@ def test_a_duplicated_column_is_named():
 
 
 def test_resamples_are_all_solved_but_not_all_inverted():
-    rows = pd.read_csv(FOLDER / "bootstrap_goes_singular.csv").to_numpy()
+    rows = pd.read_csv(HARD_INPUTS / "bootstrap_goes_singular.csv").to_numpy()
     n, dim = rows.shape
     draws = np.random.default_rng(0).integers(n, size=(200, n))
     scatters = np.array([np.cov(rows[draw], rowvar=False, bias=True) for draw in draws])

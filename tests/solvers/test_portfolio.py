@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 from unittest.mock import patch
 
 import cvxpy as cp
@@ -13,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from covstab import ConvergenceError, InputError, NoSolutionError, markowitz
 from covstab.solvers.portfolio import active_set, corners
 from covstab.solvers.portfolio.stack import UNREACHABLE, markowitz_stack
+from tests.examples import HARD_INPUTS
 
-HARD_INPUTS = Path(__file__).parents[1] / "hard_inputs"
 CASES = json.loads((HARD_INPUTS / "expected.json").read_text())["cases"]
 KINDS = ["regular", "few rows", "duplicate", "near duplicate", "hedge", "riskless"]
 

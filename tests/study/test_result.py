@@ -8,9 +8,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import covstab
-from tests.examples import spec
+from tests.examples import HARD_INPUTS, spec
 
-HARD = Path(__file__).parents[1] / "hard_inputs"
 STORED = Path(__file__).with_name("result_format_1.zip")
 
 
@@ -63,7 +62,7 @@ def test_a_formula_stays_text_in_a_spreadsheet(tmp_path):
 
 
 def test_singular_resamples_are_counted_and_never_redrawn():
-    path = HARD / "bootstrap_goes_singular.csv"
+    path = HARD_INPUTS / "bootstrap_goes_singular.csv"
     count, dim = covstab.read_table(path).shape
     study = spec(
         replications=400,
@@ -81,7 +80,7 @@ def test_singular_resamples_are_counted_and_never_redrawn():
 
 
 def test_an_unreachable_target_return_is_counted():
-    path = str(HARD / "target_return.csv")
+    path = str(HARD_INPUTS / "target_return.csv")
     table = covstab.read_table(path)
     covariance = {"kind": "matrix", "values": table.cov(ddof=0).to_numpy().tolist()}
     study = spec(

@@ -13,7 +13,7 @@ from covstab.arrays import Array
 from covstab.component import ByKind, Named, NonNegative, Positive, Several, Sweep
 from covstab.errors import SpecError, within
 from covstab.matrices import outer
-from covstab.models.families import AnyModel, FromFile
+from covstab.models.families import AnyModel, Freedom, FromFile
 from covstab.models.inputs import Tables
 from covstab.models.parameters import AnyCovariance, Mean, build_mean, check_parameters
 from covstab.models.populations import Empirical, LocationScale, Population
@@ -202,9 +202,7 @@ class HeavyTails(ReplacedRows):
     """Rows are stretched away from the mean by the random factor that makes a normal row a Student t row."""
 
     kind: Literal["heavy_tails"]
-    df: Sweep[Annotated[float, Field(gt=2, le=1e9)]] = Field(
-        [5.0], description="Degrees of freedom, above 2."
-    )
+    df: Sweep[Freedom] = Field([5.0], description="Degrees of freedom, above 2.")
 
     def couple(self, population: Population, tables: Tables) -> Coupling:
         (df,), mean = self.df, population.mean

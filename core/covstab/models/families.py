@@ -15,6 +15,9 @@ from covstab.models.parameters import AnyCovariance, Mean, build_mean, check_par
 from covstab.models.populations import Empirical, Exponentiated, Innovations, LocationScale, Population, Split
 from covstab.models.streams import Streams
 
+Freedom = Annotated[float, Field(gt=2, le=1e9)]
+"""Of a Student t law that has a variance."""
+
 
 class Model(Named):
     @abstractmethod
@@ -72,9 +75,7 @@ class StudentT(Synthetic):
     """Multivariate t rows, scaled so that `covariance` is their covariance."""
 
     kind: Literal["student_t"]
-    df: Sweep[Annotated[float, Field(gt=2, le=1e9)]] = Field(
-        [5.0], description="Degrees of freedom, above 2."
-    )
+    df: Sweep[Freedom] = Field([5.0], description="Degrees of freedom, above 2.")
 
     def innovations(self) -> Innovations:
         (df,) = self.df

@@ -37,13 +37,9 @@ class RandomMean(Component):
 
 
 def _form_of_mean(value: Any) -> str:
-    return (
-        "<object>"
-        if isinstance(value, dict | RandomMean)
-        else "<list>"
-        if isinstance(value, list)
-        else "<number>"
-    )
+    if isinstance(value, dict | RandomMean):
+        return "<object>"
+    return "<list>" if isinstance(value, list) else "<number>"
 
 
 Mean = Annotated[

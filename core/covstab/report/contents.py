@@ -101,13 +101,12 @@ class Contents:
             edges = edges[edges["source"].isin(variables) | edges["target"].isin(variables)]
         filled = np.clip(edges["dim"].max() if len(edges) else 0, *FILLED_TO)
         drawn = edges.head(min(max(trusted, filled), MOST_EDGES))
-        caption = f"The {len(drawn)} strongest of " * (trusted > len(drawn)) + counted(
-            trusted, "trusted edge"
-        )
-        if len(drawn) > trusted:
-            caption += f", and the {len(drawn) - trusted} steadiest other edges" + " of their variables" * (
-                trusted > 0
-            )
+        caption = counted(trusted, "trusted edge")
+        if len(drawn) < trusted:
+            caption = f"The {len(drawn)} strongest of {caption}"
+        elif len(drawn) > trusted:
+            whose = " of their variables" if trusted else ""
+            caption += f", and the {len(drawn) - trusted} steadiest other edges{whose}"
         caption += (
             ". Width shows the partial correlation. Variables with none of these edges are left out, and so "
             "are names that find no room; edges.csv has them all."

@@ -1,4 +1,4 @@
-"""How large a study may be. A spec past a limit is refused before anything is expanded or allocated."""
+"""How large a study is and may be. A spec past a limit is refused before anything is expanded."""
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
@@ -25,3 +25,12 @@ class Limits(BaseModel):
         if amount > (most := getattr(self, limit)):
             asked = f"{amount:,}" if amount < 10**18 else "more than 10^18"
             raise SpecError((field, f"{asked} {what} is over the limit of {most:,} ({limit}); ask for less"))
+
+
+class Size(BaseModel):
+    """How much work a spec asks for."""
+
+    cells: int = Field(description="Pairs of a model and a sample size.")
+    fits: int
+    tasks: int = Field(description="About how many.")
+    memory_bytes: int = Field(description="An estimate of what the largest task needs on its worker.")

@@ -5,13 +5,11 @@ from dataclasses import dataclass, field
 from math import ceil
 from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, Field
-
 from covstab.component import digest
 from covstab.study.block import run_block
 from covstab.study.design import Cell, Design, check_size
 from covstab.study.engine import Task, TaskStore
-from covstab.study.limits import Limits
+from covstab.study.limits import Limits, Size
 from covstab.study.record import Block
 from covstab.study.sizing import Sizing, evenly, size_cell
 from covstab.study.sources import Locate, own_path, read_sources
@@ -21,15 +19,6 @@ from covstab.study.transport import run_input_distance, run_transport
 
 if TYPE_CHECKING:
     from covstab.study.result import Result
-
-
-class Size(BaseModel):
-    """How much work a spec asks for."""
-
-    cells: int = Field(description="Pairs of a model and a sample size.")
-    fits: int
-    tasks: int = Field(description="About how many.")
-    memory_bytes: int = Field(description="An estimate of what the largest task needs on its worker.")
 
 
 @dataclass

@@ -11,10 +11,13 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from covstab.errors import InputError
+from covstab.lazy import lazy
 from covstab.study.exports import EXPORTS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from covstab.report.contents import Contents
 
 FORMAT = 1
 ARCHIVE = "result.zip"
@@ -92,21 +95,18 @@ class Result:
 
     def summary(self) -> str:
         """The findings and the main rows, as text for a terminal."""
-        from covstab import report
+        from covstab.report.terminal import summarise
 
-        return report.summary(self)
+        return summarise(self._report)
 
     def plot(self) -> dict[str, "Figure"]:
-        """The report's figures, by name."""
-        from covstab import report
-
-        return report.figures(self)
+        """The report's figures, by name. They are new each time, so the caller is free to change them."""
+        return {name: self._report.figure(name)[-1] for name in self._report.figure_names}
 
     def files(self) -> list[str]:
         """The names that `render` knows."""
-        from covstab import report
-
-        return [REPORT, *self._table_files(), *report.figure_files(self), "spec.json", ARCHIVE]
+        figures = [f"{name}.svg" for name in self._report.figure_names]
+        return [REPORT, *self._table_files(), *figures, "spec.json", ARCHIVE]
 
     def render(self, name: str) -> bytes:
         if name == ARCHIVE:
@@ -118,9 +118,11 @@ class Result:
             return self._parquet[table] if suffix == "parquet" else EXPORTS[suffix](self.table(table))
         if name not in self.files():
             raise InputError(f"this result has no file {name}")
-        from covstab import report
+        if name != REPORT:
+            return self._report.illustration(name.removesuffix(".svg")).svg.encode()
+        from covstab.report.page import make_page
 
-        return report.render(self, name)
+        return make_page(self._report).encode()
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write every file into a folder. The archive comes first, since the others can be made from it."""
@@ -156,6 +158,13 @@ class Result:
         """Open a saved `result.zip`, or the folder that holds it."""
         file = Path(path)
         return cls.from_bytes((file / ARCHIVE if file.is_dir() else file).read_bytes())
+
+    @lazy
+    def _report(self) -> "Contents":
+        """Kept, so that the page and the SVG files share each drawing."""
+        from covstab.report.contents import Contents
+
+        return Contents(self)
 
     def _table_files(self) -> list[str]:
         names = []

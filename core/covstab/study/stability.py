@@ -60,9 +60,8 @@ def _distance(
     # The distance to the limit is 1-Lipschitz too, and it sees a change of spread, which no projection does.
     before, after = scores.limit_distances[[0, scenario], estimator, number]
     radial = mean_of(after - before)
-    return upper, radial._replace(value=abs(radial.value)) if abs(
-        radial.value
-    ) > projected.value else projected
+    radial = radial._replace(value=abs(radial.value))
+    return upper, radial if radial.value > projected.value else projected
 
 
 def _bounds(

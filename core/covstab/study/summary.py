@@ -86,9 +86,8 @@ def _mtp2_theory(
         setting.design.spec.center or setting.population.mean.any()
     )
     try:
-        return setting.truth.gamma(loss.target), setting.truth.mtp2_bound(
-            loss.target, cell.n
-        ) if covered else None
+        bound = setting.truth.mtp2_bound(loss.target, cell.n) if covered else None
+        return setting.truth.gamma(loss.target), bound
     except NoSolutionError:
         return None, None
 

@@ -43,6 +43,5 @@ def run_input_distance(design: Design, cell: int, scenario: int) -> tuple[bytes,
     assert chosen.contamination is not None
     name = f"{design.spec.seed}/{design.cells[cell].population}/input/{chosen.contamination.identity}"
     streams = Streams(name, range(batches_for(design.spec.replications)))
-    return pack(
-        input_distance(setting.population, setting.coupling(chosen.contamination), chosen.level, streams)
-    ), None
+    coupling = setting.coupling(chosen.contamination)
+    return pack(input_distance(setting.population, coupling, chosen.level, streams)), None

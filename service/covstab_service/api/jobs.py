@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from covstab_client.wire import JobStatus, Page, ResultFiles, Size, State
+from covstab.study.limits import Size
+from covstab_client.wire import JobStatus, Page, ResultFiles, State
 from covstab_service import errands
 from covstab_service.api.problems import documented
 from covstab_service.api.service import Cursor, Limit, TheService, bounded_body

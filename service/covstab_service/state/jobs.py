@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from covstab_client.wire import RESULT_ARCHIVE, JobStatus, Page, Size, State
+from covstab.study.limits import Size
+from covstab_client.wire import RESULT_ARCHIVE, JobStatus, Page, State
 from covstab_service.state.database import Database, now
 from covstab_service.state.disk import ConflictError, NotFoundError, sync, write_atomically
 
@@ -107,9 +108,8 @@ class Jobs:
     def delete(self, id: str) -> None:
         if (job := self.get(id)).active:
             raise ConflictError(f"job {id} is {job.state}; cancel it first")
-        shutil.rmtree(
-            self.folder(id), ignore_errors=True
-        )  # First, since on a full disk the commit needs room.
+        # The files go first, since on a full disk the commit needs room.
+        shutil.rmtree(self.folder(id), ignore_errors=True)
         self._database.execute("DELETE FROM jobs WHERE id = ?", id)
 
     def files(self, id: str) -> list[str]:
