@@ -38,6 +38,15 @@ def test_every_format_holds_the_same_numbers(result, tmp_path):
         assert list(copy) == list(result.risk)
 
 
+def test_saving_over_another_result_leaves_none_of_its_files_and_all_of_the_users(tmp_path):
+    covstab.run(spec(estimators=["mtp2"], edges=True)).save(tmp_path)
+    assert (tmp_path / "edges.csv").exists()
+    (tmp_path / "notes.csv").write_text("mine")
+    plain = covstab.run(spec())
+    plain.save(tmp_path)
+    assert {file.name for file in tmp_path.iterdir()} == {*plain.files(), "notes.csv"}
+
+
 def test_a_stored_result_of_format_1_opens_whole_and_its_spec_still_runs():
     stored = covstab.Result.load(STORED)
     assert all(stored.render(name) for name in stored.files())

@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -125,10 +126,16 @@ class Result:
         return make_page(self._report).encode()
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write every file into a folder. The archive comes first, since the others can be made from it."""
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        for name in reversed(self.files()):
-            (Path(folder) / name).write_bytes(self.render(name))
+        """Write every file into a folder, in place of those of a result that was saved there before."""
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        earlier = set()
+        with suppress(FileNotFoundError, InputError):
+            earlier = set(Result.load(folder).files())
+        for name in reversed(self.files()):  # The archive comes first, since the others can be made from it.
+            (folder / name).write_bytes(self.render(name))
+        for name in earlier - set(self.files()):
+            (folder / name).unlink(missing_ok=True)
 
     def to_bytes(self) -> bytes:
         """A zip of `manifest.json` and one Parquet file for each table."""
