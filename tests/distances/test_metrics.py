@@ -131,6 +131,16 @@ def test_shared_weights_leave_no_rounding_to_transport(order, dim):
     assert wasserstein(x, y, w, w, order) / expected == pytest.approx(1, rel=1e-10)
 
 
+@given(st.integers(0, 2**32), st.sampled_from([2, 3]), st.sampled_from([1, 2]), st.booleans())
+def test_shared_weights_of_many_orders_leave_none_either(seed, order, dim, normalised):
+    rng = np.random.default_rng(seed)
+    x, w = rng.integers(1, 4, (20, dim)), 10 ** rng.uniform(-10, 0, 20)
+    y = x + 1e-9 * rng.normal(size=x.shape)
+    expected = (shares(w, 20) @ np.linalg.norm(x - y, axis=1) ** order) ** (1 / order)
+    distance = wasserstein(x, y, w, w / w.sum() if normalised else w, order)
+    assert distance / expected == pytest.approx(1, rel=1e-7)
+
+
 def test_matrices_carry_the_frobenius_norm():
     x = np.random.default_rng(0).normal(size=(20, 3, 3))
     assert wasserstein(x, x + np.eye(3)) == pytest.approx(np.sqrt(3))

@@ -37,8 +37,10 @@ def read_samples(
         )
     x_masses, y_masses = _read_weights(x_weights, len(x), "x"), _read_weights(y_weights, len(y), "y")
     x_total, y_total = math.fsum(x_masses), math.fsum(y_masses)
-    if np.array_equal(np.sort(x_masses), np.sort(y_masses)):
-        x_masses, y_masses = _on_grid(x_masses, x_total), _on_grid(y_masses, y_total)
+    x_order, y_order = x_masses.argsort(), y_masses.argsort()
+    if _are_the_same(x_masses[x_order] / x_total, y_masses[y_order] / y_total):
+        x_masses = _on_grid(x_masses, x_total)
+        y_masses[y_order] = x_masses[x_order]
     elif x_total != y_total:
         x_masses, y_masses = x_masses * y_total, y_masses * x_total
     return _carrying_mass(x, x_masses), _carrying_mass(y, y_masses)
@@ -59,6 +61,13 @@ def net_masses(x: Sample, y: Sample) -> tuple[Array, Array]:
     net = x_totals - totals(labels[split:], y.masses)
     net[np.abs(net) <= 4 * np.spacing(x_totals)] = 0  # The same weights, normalised in two ways.
     return pooled[first], net
+
+
+def _are_the_same(x_shares: Array, y_shares: Array) -> bool:
+    """But for the rounding of normalising them."""
+    return len(x_shares) == len(y_shares) and bool(
+        (abs(x_shares - y_shares) <= 4 * np.spacing(x_shares)).all()
+    )
 
 
 def _on_grid(masses: Array, total: float) -> Array:

@@ -2,9 +2,11 @@
 
 import math
 import warnings
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from covstab.arrays import Array, Indices
 from covstab.distances.assignment import optimal_partners
@@ -33,12 +35,25 @@ class _Plan(NamedTuple):
 def transport_on_line(x: Sample, y: Sample, order: float) -> float:
     """The Wasserstein distance between scalars, for which it is optimal to match the quantiles."""
     x_order, y_order = x.points[:, 0].argsort(), y.points[:, 0].argsort()
-    x_ends, y_ends = x.masses[x_order].cumsum(), y.masses[y_order].cumsum()
+    x_ends, y_ends = _running_totals(x.masses[x_order], y.masses[y_order])
     ends = np.union1d(x_ends, y_ends)
-    ends = ends[ends <= min(x_ends[-1], y_ends[-1])]
+    ends = ends[ends <= np.minimum(x_ends[-1], y_ends[-1])]
     sources, sinks = x_order[x_ends.searchsorted(ends)], y_order[y_ends.searchsorted(ends)]
     lengths = np.abs(x.points[sources, 0] - y.points[sinks, 0])
-    return _norm(lengths, np.diff(ends, prepend=0) / ends[-1], order)
+    steps = np.diff(ends, prepend=0)
+    return _norm(lengths, (steps.real + steps.imag) / ends[-1].real, order)
+
+
+def _running_totals(*sides: Array) -> Iterator[NDArray[np.complex128]]:
+    """Sums that do not depend on the order of their terms, since a crumb of rounding may travel far.
+
+    Each is whole units plus a fraction, held as a complex number, which NumPy sorts in that order.
+    """
+    unit, grain = 2 * math.ulp(sides[0].sum()), math.ulp(2.0 * max(map(len, sides)))
+    for masses in sides:
+        fractions, wholes = np.modf(masses / unit)
+        fractions, carries = np.modf((np.rint(fractions / grain) * grain).cumsum())
+        yield wholes.cumsum() + carries + 1j * fractions
 
 
 def transport(distances: Array, supply: Array, demand: Array, order: float, dim: int) -> float:
