@@ -12,6 +12,7 @@ from scipy.stats import wasserstein_distance
 from sklearn.covariance import ledoit_wolf, oas
 
 from benchmarks.studies.scripts import sklearn_precision
+from covstab.matrices import is_diagonal
 from covstab.models.parameters import AnyCovariance
 from tests.examples import build
 
@@ -51,20 +52,20 @@ class World:
         else:
             self.covariance = build(AnyCovariance, COVARIANCES[shape.covariance]).build(self.dim, {}, "model")
 
-    factor = cached_property(lambda self: cholesky(self.covariance).T)
-    shifted = cached_property(lambda self: cholesky(self.covariance + LEVEL * np.eye(self.dim)).T)
+    mapped = cached_property(lambda self: mapping(self.covariance))
+    shifted = cached_property(lambda self: mapping(self.covariance + LEVEL * np.eye(self.dim)))
     precision = cached_property(lambda self: inv(self.covariance))
     edges = cached_property(lambda self: np.abs(self.precision) > 1e-9)
     log_det = cached_property(lambda self: slogdet(self.covariance)[1])
     top = cached_property(lambda self: eigvalsh(self.covariance)[-1])
 
     def normal(self, n=None):
-        return self.random.standard_normal((n or self.n, self.dim)) @ self.factor
+        return self.mapped(self.random.standard_normal((n or self.n, self.dim)))
 
     def coupled(self):
         """Clean and shifted rows from the same draws. Adding fresh noise would overstate the distance."""
         draws = self.random.standard_normal((self.n, self.dim))
-        return draws @ self.factor, draws @ self.shifted
+        return self.mapped(draws), self.shifted(draws)
 
     def radius(self):
         return np.sqrt(5 / self.random.chisquare(5, (self.n, 1)))
@@ -74,6 +75,13 @@ class World:
 
     def some(self, columns=1):
         return self.random.random((self.n, columns)) < LEVEL
+
+
+def mapping(covariance):
+    """From standardised rows to rows of this covariance. No one would multiply by a diagonal matrix."""
+    if is_diagonal(covariance):
+        return np.sqrt(np.diag(covariance)).__mul__
+    return cholesky(covariance).T.__rmatmul__
 
 
 def scatter(x):
@@ -103,7 +111,7 @@ def edges(c):
 MODELS = {
     "normal": World.normal,
     "student_t": lambda w: w.normal() * w.radius(),
-    "uniform": lambda w: w.random.uniform(-(3**0.5), 3**0.5, (w.n, w.dim)) @ w.factor,
+    "uniform": lambda w: w.mapped(w.random.uniform(-(3**0.5), 3**0.5, (w.n, w.dim))),
     "lognormal": lambda w: np.exp(w.normal()),
     "bootstrap": lambda w: w.file[w.random.integers(len(w.file), size=w.n)],
     "holdout": lambda w: w.file[w.random.permutation(len(w.file))[: w.n]],

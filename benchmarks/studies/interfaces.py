@@ -18,7 +18,7 @@ from covstab import presets
 from covstab.study.spec import load_spec
 from tests.service.harness import COVSTAB
 
-ROUNDS, PATIENCE = 5, 12
+ROUNDS, PATIENCE = 3, 12
 """A case is timed this often, or for about this many seconds."""
 
 
