@@ -84,7 +84,7 @@ def nearest_square_root(covariance: Array, reference: Root) -> Root:
     unit = np.abs(reference.values).max() or 1
     pulled = covariance @ (scaled := reference.values / unit)
     squares, vectors = np.linalg.eigh(scaled.T @ pulled)
-    if squares[0] > 1e-4 * squares[-1]:  # It takes half the time of an SVD, but squares the condition number.
+    if squares[0] > 1e-6 * squares[-1]:  # It takes half the time of an SVD, but squares the condition number.
         return Root(pulled @ Root(vectors * squares**-0.25).squared())
     root = square_root(covariance)
     values = np.diag(root.values) if root.is_diagonal else root.values

@@ -105,6 +105,6 @@ class EqualWeight(Estimator):
     def fit(self, observed: Observed) -> Estimate:
         dim = observed.dim
         trace = diagonal(observed.scatter).sum(axis=-1)[:, None, None]
-        rest = inner(observed.scatter, np.ones((dim, dim)))[:, None, None] - trace
+        rest = observed.scatter.sum(axis=(1, 2), keepdims=True) - trace
         covariance = np.where(np.eye(dim, dtype=bool), trace / dim, rest / max(dim * (dim - 1), 1))
         return Estimate(observed.mean, covariance, observed.names)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 def pack(facts: object, **arrays: NDArray[Any]) -> bytes:
     layout = {name: (array.dtype.str, array.shape) for name, array in arrays.items()}
-    return b"".join(
-        [json.dumps([facts, layout]).encode(), b"\n", *(each.tobytes() for each in arrays.values())]
-    )
+    header = json.dumps([facts, layout]).encode()
+    padding = b" " * (7 - len(header) % 8)  # So that the numbers are aligned.
+    return b"".join([header, padding, b"\n", *(array.tobytes() for array in arrays.values())])
 
 
 def unpack(saved: bytes) -> tuple[Any, dict[str, NDArray[Any]]]:
