@@ -103,3 +103,12 @@ def test_the_rank_scatter_keeps_the_variance_of_a_stale_price():
     sparse = np.r_[np.zeros(79), 1e-6, -1e-6, -1e-6, 1e-6, np.linspace(-1, 1, 17)][:, None]
     for rows in stale, sparse:
         assert np.allclose(np.diag(rank_scatter(rows[None])[0]), rows.var(axis=0), rtol=0.15)
+
+
+@pytest.mark.parametrize("center", [True, False])
+def test_the_estimators_that_skip_the_scatter_agree_with_it(center):
+    scatter, off = fit("sample", center=center).covariance, ~np.eye(4, dtype=bool)
+    assert np.allclose(fit("diagonal", center=center).covariance, scatter * ~off)
+    equal = fit("equal_weight", center=center).covariance
+    assert np.allclose(equal[:, off].T, scatter[:, off].mean(axis=1))
+    assert np.allclose(equal[:, ~off].T, scatter[:, ~off].mean(axis=1))

@@ -13,6 +13,8 @@ def assert_moments_of(sample, rows):
     assert np.allclose(sample.mean, rows.mean(axis=1))
     assert np.allclose(sample.variances, rows.var(axis=1))
     assert np.allclose(sample.covariance, [np.atleast_2d(np.cov(each.T, bias=True)) for each in rows])
+    direction = np.linspace(1, 2, rows.shape[2])
+    assert np.allclose(sample.variance_along(direction), (rows @ direction).var(axis=1))
     assert np.array_equal(sample.covariance, sample.covariance.mT)
 
 

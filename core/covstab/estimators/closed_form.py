@@ -81,7 +81,8 @@ class Shrinkage(Estimator):
         scatter, n, dim = observed.scatter, observed.n, observed.dim
         level = diagonal(scatter).mean(axis=-1)
         target = level[:, None, None] * np.eye(dim)
-        size, gap = inner(scatter, scatter), inner(scatter - target, scatter - target)
+        towards = target - scatter
+        size, gap = inner(scatter, scatter), inner(towards, towards)
         if self.kind == "oas":
             noise = (size + (dim * level) ** 2) / (n + 1)
         else:
@@ -94,7 +95,7 @@ class Shrinkage(Estimator):
 
 
 def _mean_fourth_power(rows: Array) -> Array:
-    return (np.square(rows).sum(axis=-1) ** 2).mean(axis=-1)
+    return (np.einsum("rij,rij->ri", rows, rows) ** 2).mean(axis=-1)
 
 
 class EqualWeight(Estimator):
@@ -104,7 +105,7 @@ class EqualWeight(Estimator):
 
     def fit(self, observed: Observed) -> Estimate:
         dim = observed.dim
-        trace = diagonal(observed.scatter).sum(axis=-1)[:, None, None]
-        rest = observed.scatter.sum(axis=(1, 2), keepdims=True) - trace
+        trace = observed.variances.sum(axis=-1)[:, None, None]
+        rest = observed.total[:, None, None] - trace
         covariance = np.where(np.eye(dim, dtype=bool), trace / dim, rest / max(dim * (dim - 1), 1))
         return Estimate(observed.mean, covariance, observed.names)

@@ -63,6 +63,13 @@ class Observed:
         return variances
 
     @property
+    def total(self) -> Array:
+        """The sum of the scatter's entries, likewise."""
+        return self._moments.variance_along(np.ones(self.dim)) + (
+            0 if self.center else self.mean.sum(axis=1) ** 2
+        )
+
+    @property
     def rows(self) -> Array:
         return self._with_rows.rows
 

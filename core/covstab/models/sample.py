@@ -22,6 +22,9 @@ class Moments:
     def variances(self) -> Array:
         return diagonal(self.covariance)
 
+    def variance_along(self, direction: Array) -> Array:
+        return self.covariance @ direction @ direction
+
 
 class Sample:
     """Rows shaped (replicates, n, dim). Each moment has the divisor n, and is computed when it is asked for.
@@ -65,6 +68,9 @@ class Sample:
     @lazy
     def variances(self) -> Array:
         return np.einsum("rij,rij->rj", self.deviations, self.deviations) / self.shape[1]
+
+    def variance_along(self, direction: Array) -> Array:
+        return np.square(self.deviations @ direction).mean(axis=1)
 
     @lazy
     def root(self) -> Root:
@@ -115,6 +121,12 @@ class AffineSample(Sample):
         by_rows = self._factor.lower and n < 3 * dim
         root = self._factor.times(self.base.rows_as_root) if by_rows else self.root
         return np.vecdot(root.values, root.values)
+
+    def variance_along(self, direction: Array) -> Array:
+        factor = self._factor.values
+        return self.base.variance_along(
+            direction * factor if self._factor.is_diagonal else direction @ factor
+        )
 
     @lazy
     def root(self) -> Root:

@@ -12,7 +12,7 @@ from covstab.lazy import lazy
 from covstab.measures.statistics import Statistic
 from covstab.measures.truth import Truth
 from covstab.models.contaminations import Contamination, Coupling, Shift
-from covstab.models.sample import Sample
+from covstab.models.sample import AffineSample, Sample
 from covstab.models.streams import Streams
 from covstab.study.design import Cell, Design, Variant
 
@@ -46,11 +46,13 @@ class Setting:
             _recent.clear()
 
     def draw(self, streams: Streams, n: int) -> Sample:
-        """The clean sample. Where every contamination forms its rows anyway, its moments come from them."""
+        """The clean sample. Its moments come from its own rows where those are few, or are spoiled anyway.
+
+        Otherwise they follow from the moments of the draws, which all levels of a shift then share.
+        """
         sample, kinds = self.population.draw(streams, n), [each.part for each in self.design.contaminations]
-        if kinds and not any(isinstance(kind, Shift) for kind in kinds):
-            return Sample(sample.rows, sample.base, sample.held_out)
-        return sample
+        by_rows = (kinds or 2 * n < 3 * self.population.dim) and not any(isinstance(k, Shift) for k in kinds)
+        return Sample(sample.rows, sample.base) if by_rows and isinstance(sample, AffineSample) else sample
 
     def coupling(self, contamination: Variant[Contamination]) -> Coupling:
         if contamination.identity not in self._couplings:
