@@ -23,7 +23,7 @@ def main():
     parser.add_argument("--covariance", default="ar1", choices=COVARIANCES, help="of the features' model")
     parser.add_argument("--through", nargs="*", default=["cli", "http"], help="the interfaces besides Python")
     parser.add_argument("--seed", type=int, default=0, help="other matrices for the comparison with scripts")
-    parser.add_argument("--replications", type=int, default=250, help="for the comparison across cores")
+    parser.add_argument("--replications", type=int, default=300, help="for the comparison across cores")
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="an R with glassoFast")
     options = parser.parse_args()
     parts, wanted = set(options.parts or PARTS), re.compile(options.only).search

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from math import inf
 
 from threadpoolctl import threadpool_limits
 
@@ -51,9 +52,11 @@ def _with_matrices(spec, seed):
 
 
 def across_cores(server, replications):
-    spec = load_spec("gene-network", replications=replications)
-    one = seconds(covstab.run, spec, workers=1)
-    both = seconds(lambda: server.client.submit(spec).wait(progress=False))
+    """The two take turns twice and each keeps its best time, since the machine's speed drifts."""
+    spec, one, both = load_spec("gene-network", replications=replications), inf, inf
+    for _ in range(2):
+        one = min(one, seconds(covstab.run, spec, workers=1))
+        both = min(both, seconds(lambda: server.client.submit(spec).wait(progress=False)))
     print(f"in process on one core {one:.1f} s, through HTTP and Ray {both:.1f} s, ratio {one / both:.2f}")
 
 

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from covstab_workers.engine import RayEngine
 
 _TICK_SECONDS = 0.01
+_BUSY_TICK_SECONDS = 0.1
+"""While only Ray has work, a task's end wakes the runner, and each other turn takes time from the workers."""
 _PROGRESS_SECONDS = 0.5
 _FULL_DISK_PAUSE_SECONDS = 2
 _SMALL_JOB_TASKS = 100
@@ -110,7 +112,8 @@ class Runner:
                 self._after_thread(job, job.thread)
         running = {job.run: job for job in self._jobs.values() if job.run and job.thread is None}
         if running:
-            for run in self._scheduler.step(_TICK_SECONDS):
+            tick = _BUSY_TICK_SECONDS if len(running) == len(self._jobs) else _TICK_SECONDS
+            for run in self._scheduler.step(tick):
                 self._in_thread(self._conclude, running[run])
             self._save_progress()
             return

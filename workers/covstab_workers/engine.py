@@ -19,7 +19,7 @@ from covstab_workers import worker
 from covstab_workers.cluster import RETRIES, ClusterError
 
 _SMALL_TASK_BYTES = 2**28
-_CANCEL_GRACE_SECONDS = 0.75
+_CANCEL_GRACE_SECONDS = 1.25
 _SURVEY_SECONDS = 0.5
 
 

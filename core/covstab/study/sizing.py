@@ -6,7 +6,8 @@ from math import ceil
 
 from covstab.study.design import Cell, Design
 
-TASK_SECONDS = 0.25
+TASK_SECONDS = 0.5
+"""Ray adds about 15 ms to a task with bulky results. Longer tasks would keep other jobs waiting."""
 REPLICATE_SECONDS = 1.0
 STRIP_BYTES = 128 << 20
 STACK_ENTRIES = 1 << 18
