@@ -169,6 +169,16 @@ def test_pivoting_solves_a_regular_problem_alone_and_agrees_with_daqp(seed, dim,
         assert_allclose(pivoted.weights, markowitz(mean, covariance, target).weights, atol=1e-10)
 
 
+@pytest.mark.parametrize("target", [None, 0.5])
+def test_more_assets_than_rows_are_solved_on_regular_lists(target):
+    rng = np.random.default_rng(0)
+    mean, covariance = np.linspace(-1, 1, 240), np.cov(rng.normal(size=(240, 220)))
+    with patch.object(active_set.daqp, "solve", side_effect=AssertionError):
+        result = markowitz(mean, covariance, target)
+    assert_feasible(result, mean, covariance, target)
+    assert result.value == pytest.approx(value_by_cvxpy(mean, covariance, target), abs=1e-8)
+
+
 def test_a_wrong_answer_from_the_solver_is_never_returned(monkeypatch):
     mean, covariance = problem(np.random.default_rng(0), 8)
     expected = markowitz(mean, covariance, 0.1)

@@ -1,14 +1,18 @@
 """The fast methods. Each returns feasible weights, or NaN."""
 
+from functools import cache
+
 import daqp
 import numpy as np
 
 from covstab.arrays import Array, Mask
+from covstab.matrices import unit_diagonal
 from covstab.solvers.portfolio.optimality import TOLERANCE, risks_of
-from covstab.solvers.portfolio.pivoting import pivot
+from covstab.solvers.portfolio.pivoting import SMALLEST_PIVOT, pivot
 
 _EQUALITY = 5  # DAQP's code for that kind of constraint.
 _SHORTLIST = 48
+_MAX_LISTS = 40
 
 
 def solve(covariances: Array, excess: Array, eligible: Mask) -> Array:
@@ -20,14 +24,18 @@ def solve(covariances: Array, excess: Array, eligible: Mask) -> Array:
 
 
 def _solve_on_shortlist(covariance: Array, excess: Array, eligible: Mask) -> Array:
-    """Among many assets few are held, so solve for the promising ones, and add any that would still help."""
+    """Solve for the promising assets, drop those that are not held, and add some that would still help.
+
+    Among many assets few are held. A short list also stays regular when there are more assets than rows.
+    """
     risks = risks_of(covariance)
-    listed = np.zeros(len(excess), dtype=np.bool_)
-    listed[np.where(eligible, covariance.sum(axis=1), np.inf).argsort()[:_SHORTLIST]] = True
-    listed[[excess.argmin(), excess.argmax()]] = True
-    listed &= eligible
+    regular = cache(lambda: _is_regular(covariance))
     weights = np.zeros(len(excess))
-    while True:
+    promising = np.where(eligible, covariance.sum(axis=1), np.inf).argsort()[:_SHORTLIST]
+    for _ in range(_MAX_LISTS):
+        listed = weights > 0
+        listed[promising] = listed[[excess.argmin(), excess.argmax()]] = True
+        listed &= eligible
         block = covariance[np.ix_(listed, listed)]
         weights[listed] = _solve_whole(block[None], excess[None, listed], eligible[None, listed])[0]
         marginal = covariance @ weights
@@ -37,10 +45,18 @@ def _solve_on_shortlist(covariance: Array, excess: Array, eligible: Mask) -> Arr
         helpful = np.flatnonzero(eligible & ~listed & (slack < -TOLERANCE * risks * (risks @ weights)))
         if not len(helpful):
             return weights
-        if 2 * np.count_nonzero(weights) > listed.sum() > len(excess) / 4:  # Most are held after all.
-            listed = eligible
-        else:
-            listed[helpful[(slack / risks)[helpful].argsort()[: listed.sum()]]] = True
+        held = int(np.count_nonzero(weights))
+        if 4 * min(held, len(helpful)) > len(excess) and regular():  # Most are held after all.
+            break
+        promising = helpful[(slack / risks)[helpful].argsort()[: max(held // 2, _SHORTLIST)]]
+    return _solve_whole(covariance[None], excess[None], eligible[None])[0]
+
+
+def _is_regular(covariance: Array) -> bool:
+    try:
+        return bool(np.linalg.cholesky(unit_diagonal(covariance)).diagonal().min() > SMALLEST_PIVOT)
+    except np.linalg.LinAlgError:
+        return False
 
 
 def _solve_whole(covariances: Array, excess: Array, eligible: Mask) -> Array:
