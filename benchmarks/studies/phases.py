@@ -42,6 +42,9 @@ def phase_seconds():
             seconds[_phase()] += now - last
             last = now
 
+    # Otherwise a short call that holds the GIL is counted with the next one that releases it.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
     sampler = threading.Thread(target=sample)
     sampler.start()
     try:
@@ -49,3 +52,4 @@ def phase_seconds():
     finally:
         done.set()
         sampler.join()
+        sys.setswitchinterval(interval)
