@@ -37,7 +37,7 @@ def phase_seconds():
 
     def sample():
         last = time.perf_counter()
-        while not done.wait(0.004):
+        while not done.wait(0.0005):
             now = time.perf_counter()
             seconds[_phase()] += now - last
             last = now

@@ -4,13 +4,15 @@ import json
 import os
 import subprocess
 import sys
-from math import inf
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import covstab
 from benchmarks.studies import scripts
-from benchmarks.studies.interfaces import seconds
+from benchmarks.studies.interfaces import ROUNDS, seconds
 from covstab.study.spec import load_spec
 from tests.service.harness import COVSTAB
 
@@ -52,12 +54,23 @@ def _with_matrices(spec, seed):
 
 
 def across_cores(server, replications):
-    """The two take turns twice and each keeps its best time, since the machine's speed drifts."""
-    spec, one, both = load_spec("gene-network", replications=replications), inf, inf
-    for _ in range(2):
-        one = min(one, seconds(covstab.run, spec, workers=1))
-        both = min(both, seconds(lambda: server.client.submit(spec).wait(progress=False)))
-    print(f"in process on one core {one:.1f} s, through HTTP and Ray {both:.1f} s, ratio {one / both:.2f}")
+    """Two separate processes, with half the replications each, show what the machine allows."""
+    spec = load_spec("gene-network", replications=replications)
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        list(pool.map(_on_one_core, [8, 8]))
+        ways = {
+            "in process on one core": lambda: _on_one_core(replications),
+            "HTTP and Ray": lambda: server.client.submit(spec).wait(progress=False),
+            "two processes": lambda: list(pool.map(_on_one_core, [replications // 2] * 2)),
+        }
+        rounds = pd.DataFrame([{way: seconds(run) for way, run in ways.items()} for _ in range(ROUNDS)])
+    rounds.loc["mean"] = rounds.mean()
+    ratios = rounds.iloc[:, 1:].rdiv(rounds.iloc[:, 0], axis=0)
+    print(rounds.join(ratios, rsuffix=": ratio").to_string(float_format="{:.2f}".format), flush=True)
+
+
+def _on_one_core(replications):
+    covstab.run("gene-network", replications=replications, workers=1)
 
 
 _MEASURED_RUN = """
