@@ -13,11 +13,11 @@ from covstab.estimators import AnyEstimator
 from covstab.measures.losses import AnyLoss
 from covstab.measures.statistics import AnyStatistic
 from covstab.models.contaminations import AnyContamination
-from covstab.models.families import AnyModel
+from covstab.models.kinds import AnyModel
 from covstab.models.parameters import AnyCovariance
+from covstab.results.schemas import SCHEMAS
+from covstab.spec.spec import Spec, parse_spec
 from covstab.study.plan import Plan
-from covstab.study.spec import Spec, parse_spec
-from covstab.study.tables import SCHEMAS
 from tests.examples import classes, examples
 from tests.service.harness import Server, environment
 
@@ -62,7 +62,8 @@ def test_the_reference_example_is_a_valid_spec():
 
 
 def test_the_reference_names_every_kind_field_and_column():
-    words = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", (ROOT / "docs/spec.md").read_text()))))
+    code = [span for page in PAGES for span in re.findall(r"`([^`\n]+)`", page.read_text())]
+    words = set(re.findall(r"\w+", " ".join(code)))
     expected = {*Spec.model_fields, *SCHEMAS, *(name for schema in SCHEMAS.values() for name in schema.names)}
     for union in AnyModel, AnyCovariance, AnyContamination, AnyEstimator, AnyLoss, AnyStatistic:
         expected |= {entry["kind"] for entry in examples(union)}

@@ -7,7 +7,7 @@ import os
 import time
 from pathlib import Path
 
-from covstab.study.loop import drive
+from covstab.engine.scheduler import drive
 from covstab_service.child import Child
 from covstab_service.state.tasks import SqliteTaskStore
 from covstab_workers import connect

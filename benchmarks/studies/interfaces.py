@@ -15,7 +15,7 @@ import covstab
 from benchmarks.studies.features import features
 from benchmarks.studies.phases import PHASES, phase_seconds
 from covstab import presets
-from covstab.study.spec import load_spec
+from covstab.spec.spec import load_spec
 from tests.service.harness import COVSTAB
 
 ROUNDS, PATIENCE = 3, 12

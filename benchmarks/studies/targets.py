@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 import covstab
 from benchmarks.studies import scripts
 from benchmarks.studies.interfaces import ROUNDS, seconds
-from covstab.study.spec import load_spec
+from covstab.spec.spec import load_spec
 from tests.service.harness import COVSTAB
 
 # The share of the replications that each baseline runs. Its time is scaled up from there.

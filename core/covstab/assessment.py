@@ -13,13 +13,13 @@ from covstab.data.source import DataSource
 from covstab.errors import DataError
 from covstab.matrices import above_diagonal, unit_diagonal
 from covstab.models.sample import Sample
+from covstab.running import run
+from covstab.spec.spec import Spec, parse_spec
+from covstab.spec.validation import parse
 from covstab.study.limits import Limits
-from covstab.study.local import run
-from covstab.study.spec import Spec, parse_spec
-from covstab.study.validation import parse
 
 if TYPE_CHECKING:
-    from covstab.study.result import Result
+    from covstab.result import Result
 
 FEWEST_ROWS = 12
 TRADING_YEAR, TRADING_QUARTER = 250, 63

@@ -15,7 +15,7 @@ from covstab.errors import InputError, NoSolutionError
 from covstab.estimators import AnyEstimator
 from covstab.estimators.observed import Observed
 from covstab.models.sample import Moments, Sample
-from covstab.study.validation import parse
+from covstab.spec.validation import parse
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from covstab_client.wire import RESULT_ARCHIVE, Dataset, JobStatus, ResultFiles,
 
 if TYPE_CHECKING:
     from covstab.data.source import DataSource
-    from covstab.study.result import Result
-    from covstab.study.spec import Spec
+    from covstab.result import Result
+    from covstab.spec.spec import Spec
 
     AnySpec = Spec | dict[str, Any] | str | Path
 
@@ -93,7 +93,7 @@ class Client:
         self.close()
 
     def _portable(self, spec: AnySpec) -> dict[str, Any]:
-        from covstab.study.spec import load_spec
+        from covstab.spec.spec import load_spec
 
         return load_spec(spec).with_sources(self._uploaded).model_dump(mode="json")
 
@@ -155,7 +155,7 @@ class Job:
 
     def result(self) -> Result:
         """The result of a job that has succeeded."""
-        from covstab.study.result import Result
+        from covstab.result import Result
 
         return Result.from_bytes(self.download(RESULT_ARCHIVE))
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from covstab.data.options import ReadOptions
 from covstab.errors import DataError, SpecError
-from covstab.study.documents import parse_document
-from covstab.study.spec import find_sources, parse_spec
+from covstab.spec.documents import parse_document
+from covstab.spec.spec import find_sources, parse_spec
 from covstab_client.wire import RESULT_ARCHIVE
 from covstab_service.settings import Settings
 from covstab_service.state.disk import NotFoundError, write_atomically
@@ -17,8 +17,7 @@ from covstab_service.state.jobs import Submission
 
 
 def import_ahead() -> None:
-    import covstab.study.plan
-    import covstab.study.result  # noqa: F401
+    import covstab.result  # noqa: F401
 
 
 def check_spec(body: bytes, is_yaml: bool, settings: Settings) -> Submission:
@@ -48,7 +47,7 @@ def describe_upload(file: Path, name: str, options: ReadOptions, max_bytes: int)
 
 def render(folder: Path, name: str) -> bytes:
     """One of a result's files, which is kept for the next request if there is room."""
-    from covstab.study.result import Result
+    from covstab.result import Result
 
     try:
         archive = (folder / RESULT_ARCHIVE).read_bytes()

@@ -6,10 +6,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from covstab.engine.scheduler import drive
 from covstab.errors import CovstabError, StudyError
-from covstab.study.loop import drive
+from covstab.spec.spec import Spec
 from covstab.study.plan import Plan
-from covstab.study.spec import Spec
 from covstab_client.progress import ProgressBar
 from covstab_service.child import Child, ChildDiedError
 from covstab_service.settings import Settings
@@ -18,7 +18,7 @@ from covstab_service.state.tasks import SqliteTaskStore
 from covstab_workers import ClusterError, connect
 
 if TYPE_CHECKING:
-    from covstab.study.result import Result
+    from covstab.result import Result
 
 _ATTEMPTS = 3
 
@@ -36,7 +36,9 @@ def run_resumably(spec: Spec, out: Path, settings: Settings, local: bool) -> "Re
                         _in_threads(plan, store, settings, bar)
                     else:
                         _on_ray(plan, tasks, settings, bar)
-                result = plan.result(store)
+                from covstab.running import result_of
+
+                result = result_of(plan, store)
                 result.save(out)
             except KeyboardInterrupt as interrupt:
                 interrupt.add_note("The same command resumes the study.")
@@ -46,7 +48,7 @@ def run_resumably(spec: Spec, out: Path, settings: Settings, local: bool) -> "Re
 
 
 def _in_threads(plan: Plan, store: SqliteTaskStore, settings: Settings, bar: ProgressBar) -> None:
-    from covstab.study.local import ThreadEngine
+    from covstab.engine.threads import ThreadEngine
 
     with ThreadEngine(settings.cores) as engine:
         drive(plan, engine, store, bar.show)
@@ -75,7 +77,7 @@ def _on_ray(plan: Plan, tasks: Path, settings: Settings, bar: ProgressBar) -> No
 def _import_ahead() -> None:
     """Ray's start is mostly waiting, which is time enough to import what the tables and figures need."""
     import covstab.report.drawing
-    import covstab.study.tables  # noqa: F401
+    import covstab.results.collect  # noqa: F401
 
 
 def _drive(parent: "Connection[Any, Any]", plan: Plan, tasks: Path, settings: Settings) -> None:

@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
+from covstab.engine.scheduler import Run, Scheduler
 from covstab.errors import CovstabError, StudyError
-from covstab.study.loop import Run, Scheduler
 from covstab_service.logs import configure_logs, log
 from covstab_service.settings import Settings
 from covstab_service.state.disk import is_disk_full
@@ -92,8 +92,7 @@ class Runner:
         self._paused_until = 0.0
 
     def work(self) -> None:
-        import covstab.study.plan
-        import covstab.study.result  # noqa: F401  Now, so that the first job does not wait for the imports.
+        import covstab.result  # noqa: F401  Now, so that the first job does not wait for the imports.
 
         keep_only(self._state.jobs.active(), self._state.tasks)
         while True:
@@ -163,8 +162,8 @@ class Runner:
             self._state.jobs.fail(job.id, reason)
 
     def _plan(self, job: _Job) -> None:
+        from covstab.spec.spec import Spec
         from covstab.study.plan import Plan
-        from covstab.study.spec import Spec
 
         self._state.jobs.start(job.id)
         log.info("job started", extra={"job": job.id})
@@ -177,7 +176,9 @@ class Runner:
         assert job.plan is not None and job.run is not None
         if job.run.error is not None:
             raise job.run.error
-        result = job.plan.result(job.run.store)
+        from covstab.running import result_of
+
+        result = result_of(job.plan, job.run.store)
         self._state.jobs.succeed(job.id, result.to_bytes(), result.files())
         log.info("job succeeded", extra={"job": job.id})
 

@@ -4,7 +4,8 @@ from scipy.stats import multivariate_normal
 
 import covstab
 from covstab.estimators.estimate import Estimate
-from covstab.measures.losses import AnyLoss, Reference
+from covstab.measures.losses import AnyLoss
+from covstab.measures.losses.base import Reference
 from covstab.measures.ranking import rank
 from covstab.measures.truth import Truth
 from covstab.models.populations import LocationScale

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from covstab.models.contaminations import AnyContamination
-from covstab.models.families import AnyModel
-from covstab.models.populations import Split
+from covstab.models.held_out import Split
+from covstab.models.kinds import AnyModel
 from covstab.models.streams import Streams
 from tests.examples import DIM, TABLES, build, examples, kind_of
 

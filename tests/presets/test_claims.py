@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import covstab
-from covstab.study.spec import load_spec
+from covstab.spec.spec import load_spec
 
 
 def run(preset, **changes):

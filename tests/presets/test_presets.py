@@ -2,7 +2,7 @@ import pytest
 
 import covstab
 from covstab import presets
-from covstab.study.spec import load_spec
+from covstab.spec.spec import load_spec
 
 
 @pytest.mark.parametrize("name", presets.names())

@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 import covstab
-from covstab.study.result import Result
+from covstab.result import Result
 from covstab_service.cli import main
 from tests.service.harness import (
     COVSTAB,

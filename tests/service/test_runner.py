@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 import covstab
+from covstab.engine.threads import ThreadEngine
+from covstab.result import Result
 from covstab.study import design
-from covstab.study.local import ThreadEngine
-from covstab.study.result import Result
 from covstab_service import errands, supervisor
 from covstab_service.child import ChildDiedError
 from covstab_service.runner import Report, Runner

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from covstab.spec.spec import Spec
 from covstab.study.limits import Size
 from covstab.study.plan import Plan
-from covstab.study.spec import Spec
 from covstab_service.state import database
 from covstab_service.state.disk import StateError
 from covstab_service.state.folder import StateFolder

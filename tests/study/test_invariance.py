@@ -5,11 +5,12 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import covstab
+from covstab.engine.scheduler import drive
+from covstab.engine.threads import ThreadEngine
+from covstab.running import result_of
+from covstab.spec.spec import load_spec
 from covstab.study import design, sizing
-from covstab.study.local import ThreadEngine
-from covstab.study.loop import drive
 from covstab.study.plan import Plan
-from covstab.study.spec import load_spec
 from tests.examples import spec
 from tests.service.harness import assert_same_tables
 
@@ -72,7 +73,7 @@ def finish(plan, store):
     with ThreadEngine() as engine:
         drive(plan, engine, store, lambda done, total: progress.append((done, total)))
     assert progress[-1] == (plan.total, plan.total)
-    return plan.result(store)
+    return result_of(plan, store)
 
 
 def test_a_study_resumes_from_any_saved_tasks(expected):

@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 import covstab
+from covstab.spec.spec import load_spec
 from covstab.study.plan import Plan
-from covstab.study.spec import load_spec
 from tests.examples import spec
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import psutil
 from threadpoolctl import threadpool_info
 
+from covstab.engine.scheduler import Run, Scheduler, drive
+from covstab.engine.task import Task
 from covstab.errors import InputError
-from covstab.study.engine import Task
-from covstab.study.loop import Run, Scheduler, drive
 from covstab_workers import connect
 
 ROOT = Path(__file__).parents[2]

@@ -1,4 +1,4 @@
-"""`covstab.study.engine.Engine` on Ray. Get one from `connect`, which prepares Ray's settings."""
+"""`covstab.engine.task.Engine` on Ray. Get one from `connect`, which prepares Ray's settings."""
 
 import pickle
 import time
@@ -14,7 +14,7 @@ import psutil
 import ray
 from ray import exceptions
 
-from covstab.study.engine import Outcome, Task
+from covstab.engine.task import Outcome, Task
 from covstab_workers import worker
 from covstab_workers.cluster import RETRIES, ClusterError
 

@@ -11,7 +11,7 @@ from covstab.component import ByKind, Component, Real, Sweep, unset_sweep
 from covstab.errors import SpecError
 from covstab.estimators.estimate import Estimate
 from covstab.matrices import packed
-from covstab.measures.losses import Scores
+from covstab.measures.losses.base import Scores
 
 
 class Statistic(Component):

@@ -13,8 +13,10 @@ from covstab.arrays import Array
 from covstab.component import ByKind, Named, NonNegative, Positive, Several, Sweep
 from covstab.errors import SpecError, within
 from covstab.matrices import outer
-from covstab.models.families import AnyModel, Freedom, FromFile
+from covstab.models.families import Freedom
+from covstab.models.files import FromFile
 from covstab.models.inputs import Tables
+from covstab.models.kinds import AnyModel
 from covstab.models.parameters import AnyCovariance, Mean, build_mean, check_parameters
 from covstab.models.populations import Empirical, LocationScale, Population
 from covstab.models.sample import Sample

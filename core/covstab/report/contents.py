@@ -16,7 +16,7 @@ from covstab.text import plain
 
 if TYPE_CHECKING:
     from covstab.report.canvas import Picture
-    from covstab.study.result import Result
+    from covstab.results.archive import Archive
 
 NETWORK = "network"
 MOST_EDGES = 400
@@ -31,7 +31,7 @@ class Illustration(NamedTuple):
 
 
 class Contents:
-    def __init__(self, result: "Result") -> None:
+    def __init__(self, result: "Archive") -> None:
         self.view = view = View(result)
         self.title = plain(view.spec["title"] or "A covstab study")
         self._charts = plan_charts(view) if len(view.cells) else {}

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from covstab.measures.losses import Divergence, Norm, TopEigenvalueError
+from covstab.measures.losses.matrices import Divergence, Norm, TopEigenvalueError
 from covstab.measures.ranking import FAILURE_MARGIN
 from covstab.report.view import CLEAN, View
 

@@ -6,13 +6,14 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from covstab.lazy import lazy
-from covstab.measures.losses import AnyLoss, Loss
+from covstab.measures.losses import AnyLoss
+from covstab.measures.losses.base import Loss
 from covstab.report.names import EstimatorNames
 from covstab.report.words import distinct, measured
 from covstab.text import listed
 
 if TYPE_CHECKING:
-    from covstab.study.result import Result
+    from covstab.results.archive import Archive
 
 CELL = ["model", "dim", "n"]
 CLEAN = "clean"
@@ -23,7 +24,7 @@ _SHARES = ("outlier_cells", "outlier_rows", "heavy_tails", "mixture")
 class View:
     """A setting is a model at one dim and n. A scenario is `clean`, or a contamination at one level."""
 
-    def __init__(self, result: "Result") -> None:
+    def __init__(self, result: "Archive") -> None:
         self.result = result
         self.spec = result.spec
         self.has_graphs = "graphs" in result.tables and not result.graphs.empty

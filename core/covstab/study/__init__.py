@@ -1,1 +1,1 @@
-"""From a spec to its tables: plan, tasks, the loop that runs them, and the result."""
+"""From a spec to its tasks: the design, its limits and sizes, and the plan."""

@@ -3,18 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from covstab.component import Component, Named, digest
 from covstab.errors import SpecError, within
 from covstab.estimators.base import Estimator
-from covstab.measures.losses import Loss
+from covstab.measures.losses.base import Loss
 from covstab.measures.statistics import Statistic
 from covstab.models.contaminations import Contamination
-from covstab.models.families import FromFile, Model
+from covstab.models.families import Model
+from covstab.models.files import FromFile
 from covstab.models.inputs import Tables
+from covstab.spec.spec import Spec
 from covstab.study.limits import Limits
-from covstab.study.spec import Spec
 
 NUMERICS_VERSION = 2
 """Raise it with any change to a task's result, so that saved tasks of two versions are never mixed."""
@@ -63,6 +64,7 @@ class Design:
     def __init__(self, spec: Spec, tables: Tables, limits: Limits) -> None:
         self.spec = spec
         self.tables = tables
+        self.recent_settings: dict[str, Any] = {}  # A worker's own cache, which goes when the design does.
         self.estimators: list[Variant[Estimator]] = _expand("estimators", spec.estimators)
         self.losses: list[Variant[Loss]] = _expand("losses", spec.losses)
         self._statistics: list[Variant[Statistic]] = _expand("statistics", spec.statistics or [])

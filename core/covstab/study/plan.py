@@ -3,22 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from math import ceil
-from typing import TYPE_CHECKING
 
 from covstab.component import digest
-from covstab.study.block import run_block
+from covstab.engine.task import Task, TaskStore
+from covstab.spec.sources import Locate, own_path, read_sources
+from covstab.spec.spec import Spec
 from covstab.study.design import Cell, Design, check_size
-from covstab.study.engine import Task, TaskStore
 from covstab.study.limits import Limits, Size
-from covstab.study.record import Block
 from covstab.study.sizing import Sizing, evenly, size_cell
-from covstab.study.sources import Locate, own_path, read_sources
-from covstab.study.spec import Spec
-from covstab.study.summary import run_summary
-from covstab.study.transport import run_input_distance, run_transport
-
-if TYPE_CHECKING:
-    from covstab.study.result import Result
+from covstab.study.tasks.block import run_block
+from covstab.study.tasks.compare import run_input_distance, run_transport
+from covstab.study.tasks.record import Block
+from covstab.study.tasks.summary import run_summary
 
 
 @dataclass
@@ -37,7 +33,7 @@ class Plan:
         self.spec = spec.with_default_statistics()
         check_size(self.spec, limits)
         sources = read_sources(self.spec, locate, limits.max_data_bytes)
-        self._data = sources.summaries
+        self.data = sources.summaries
         self.shared = self.design = design = Design(sources.spec, sources.tables, limits)
         self._fits_per_cell = spec.replications * len(design.scenarios) * len(design.estimators)
         self._sizings: dict[tuple[int, int], Sizing] = {}
@@ -82,12 +78,8 @@ class Plan:
                 )
             ]
 
-    def result(self, store: TaskStore) -> "Result":
-        from covstab.study.tables import collect
-
-        return collect(
-            self.spec, self._data, (store[self._key(cell, "summary")] for cell in self.design.cells)
-        )
+    def summaries(self, store: TaskStore) -> Iterator[bytes]:
+        return (store[self._key(cell, "summary")] for cell in self.design.cells)
 
     def _groups(self, sizing: Sizing) -> Iterator[list[range]]:
         """Runs of whole batches, each about one block long, or one batch if that is longer."""

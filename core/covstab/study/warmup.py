@@ -1,9 +1,9 @@
 """Loads, or compiles, what tasks need, so that a server's first job does not wait for it."""
 
-from covstab.study.local import ThreadEngine
-from covstab.study.loop import drive
+from covstab.engine.scheduler import drive
+from covstab.engine.threads import ThreadEngine
+from covstab.spec.spec import parse_spec
 from covstab.study.plan import Plan
-from covstab.study.spec import parse_spec
 
 
 def warm_up() -> None:

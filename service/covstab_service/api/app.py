@@ -12,7 +12,7 @@ from pydantic.json_schema import models_json_schema
 from starlette.exceptions import HTTPException as StarletteHTTPException
 
 import covstab
-from covstab.study.spec import Spec
+from covstab.spec.spec import Spec
 from covstab_client.wire import Problem
 from covstab_service.api import datasets, jobs, operations
 from covstab_service.api.problems import documented, reply_to

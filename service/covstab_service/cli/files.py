@@ -32,7 +32,7 @@ def file_options(command: Command) -> Command:
 
 
 def _read_options(prices: bool, **flags: Any) -> ReadOptions:
-    from covstab.study.validation import parse
+    from covstab.spec.validation import parse
 
     given = {name: value for name, value in flags.items() if value not in (None, ())}
     lists = {name: _split(value) for name, value in given.items() if isinstance(value, tuple)}
@@ -74,7 +74,7 @@ def inspect(file: Path, **flags: Any) -> None:
 def fit(file: Path, estimator: str | None, matrix: bool, out: Path | None, **flags: Any) -> None:
     """Fit one estimator to a file, and save its covariance, precision and edges."""
     from covstab.fitting import fit_file
-    from covstab.study.exports import to_csv
+    from covstab.results.exports import to_csv
 
     parameters = {name: flags.pop(name) for name in ("lam", "standardize", "penalize_diagonal", "scatter")}
     given = {name: value for name, value in parameters.items() if value is not None}

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from covstab.study.result import Result
-    from covstab.study.spec import Spec
+    from covstab.result import Result
+    from covstab.spec.spec import Spec
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -34,7 +34,7 @@ def spec_options(command: Command) -> Command:
 
 
 def read_spec(spec: str, **overrides: int | None) -> Spec:
-    from covstab.study.spec import load_spec
+    from covstab.spec.spec import load_spec
 
     return load_spec(spec, **overrides)
 

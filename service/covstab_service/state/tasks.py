@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 class SqliteTaskStore:
-    """A `covstab.study.engine.TaskStore` for one thread at a time.
+    """A `covstab.engine.task.TaskStore` for one thread at a time.
 
     A saved task survives a kill. A power cut may undo the last few, which are then computed again.
     """

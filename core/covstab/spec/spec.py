@@ -12,12 +12,13 @@ from covstab.component import Seed, Several, Strict
 from covstab.data.source import DataSource
 from covstab.errors import SpecError
 from covstab.estimators import AnyEstimator
-from covstab.measures.losses import AnyLoss, Divergence, Norm
+from covstab.measures.losses import AnyLoss
+from covstab.measures.losses.matrices import Divergence, Norm
 from covstab.measures.statistics import AnyStatistic, Spectrum, WholeMatrix
 from covstab.models.contaminations import AnyContamination
-from covstab.models.families import AnyModel
-from covstab.study.documents import read_document
-from covstab.study.validation import parse
+from covstab.models.kinds import AnyModel
+from covstab.spec.documents import read_document
+from covstab.spec.validation import parse
 
 
 class Spec(Strict):

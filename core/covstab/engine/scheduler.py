@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from typing import Protocol
 
+from covstab.engine.task import Engine, Outcome, Task, TaskStore
 from covstab.errors import CovstabError, StudyError
-from covstab.study.engine import Engine, Outcome, Task, TaskStore
 
 
-class Plan(Protocol):
+class Workload(Protocol):
     """The loop's view of a study."""
 
     @property
@@ -29,7 +29,7 @@ class Plan(Protocol):
 class Run:
     """One study on its way through the loop."""
 
-    def __init__(self, plan: Plan, store: TaskStore) -> None:
+    def __init__(self, plan: Workload, store: TaskStore) -> None:
         self.plan = plan
         self.store = store
         self.done = 0
@@ -140,7 +140,7 @@ class Scheduler:
 
 
 def drive(
-    plan: Plan, engine: Engine, store: TaskStore, progress: Callable[[int, int], object] | None = None
+    plan: Workload, engine: Engine, store: TaskStore, progress: Callable[[int, int], object] | None = None
 ) -> None:
     """Run one study until `store` holds all of it. `progress` is told the work done and the total."""
     run = Run(plan, store)

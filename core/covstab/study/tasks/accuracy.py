@@ -1,54 +1,29 @@
-"""The last task of a cell: its rows of every table."""
+"""A cell's rows of the tables on accuracy: risk, ranking and failures."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
-
-import numpy as np
+from collections.abc import Iterable, Iterator
 
 from covstab.errors import NoSolutionError
 from covstab.estimators.base import Estimator
 from covstab.estimators.graphical import Mtp2
 from covstab.measures.brackets import mean_of
-from covstab.measures.losses import Divergence, Loss
+from covstab.measures.losses.base import Loss
+from covstab.measures.losses.matrices import Divergence
 from covstab.measures.ranking import rank
 from covstab.models.families import Normal
 from covstab.study.design import Cell, Design
-from covstab.study.network import network_rows
-from covstab.study.saved import pack
-from covstab.study.scores import CellScores, Row
-from covstab.study.setting import Setting
-from covstab.study.stability import stability_rows
+from covstab.study.tasks.scores import CellScores, Row
+from covstab.study.tasks.setting import Setting
 
 MOST_REASONS = 5
 
 
-def run_summary(
-    design: Design, number: int, blocks: int, transports: int, *saved: bytes
-) -> tuple[bytes, None]:
-    cell = design.cells[number]
-    setting = Setting.of(design, cell)
-    scores = CellScores(
-        setting, saved[:blocks], saved[blocks : blocks + transports], saved[blocks + transports :]
-    )
-    with np.errstate(all="ignore"):
-        tables = {
-            "risk": _risk_rows(setting, cell, scores),
-            "stability": stability_rows(setting, scores),
-            "ranking": _ranking_rows(design, scores),
-            "failures": _failure_rows(design, scores),
-            **(network_rows(setting, scores) if design.spec.edges else {}),
-        }
-        facts = {
-            "cell": {"model": cell.model.label, "dim": cell.dim, "n": cell.n},
-            "tables": {name: _by_column(list(rows)) for name, rows in tables.items()},
-        }
-    in_table_order = scores.losses[[scenario for _, _, scenario in design.table_scenarios()]]
-    return pack(facts, replicates=in_table_order.reshape(-1, design.spec.replications)), None
-
-
-def _by_column(rows: list[Row]) -> dict[str, list[Any]]:
-    return {column: [row[column] for row in rows] for column in rows[0]} if rows else {}
+def accuracy_tables(setting: Setting, cell: Cell, scores: CellScores) -> dict[str, Iterable[Row]]:
+    return {
+        "risk": _risk_rows(setting, cell, scores),
+        "ranking": _ranking_rows(setting.design, scores),
+        "failures": _failure_rows(setting.design, scores),
+    }
 
 
 def _risk_rows(setting: Setting, cell: Cell, scores: CellScores) -> Iterator[Row]:

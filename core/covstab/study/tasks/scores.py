@@ -9,8 +9,8 @@ import numpy as np
 from covstab.arrays import Array
 from covstab.measures.brackets import Measured, pooled
 from covstab.measures.input_distance import InputDistance
-from covstab.study.saved import unpack
-from covstab.study.setting import Setting
+from covstab.study.tasks.saved import unpack
+from covstab.study.tasks.setting import Setting
 
 Row = dict[str, Any]
 """One row of a table, by column."""

@@ -7,15 +7,15 @@ from itertools import groupby
 import numpy as np
 
 from covstab.arrays import Array
+from covstab.engine.stopping import stop_if_asked
 from covstab.estimators.observed import Observed
-from covstab.measures.losses import Reference
+from covstab.measures.losses.base import Reference
 from covstab.models.sample import Sample, second_moment
 from covstab.models.streams import Streams
 from covstab.study.design import Design
-from covstab.study.record import Block, Points, Record
-from covstab.study.setting import Setting
 from covstab.study.sizing import stack_size
-from covstab.study.stopping import stop_if_asked
+from covstab.study.tasks.record import Block, Points, Record
+from covstab.study.tasks.setting import Setting
 
 
 def run_block(design: Design, block: Block) -> tuple[bytes, Points]:

@@ -1,17 +1,22 @@
 """A cell's rows of the stability table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from covstab.measures.bounds import lipschitz, moment_constant
 from covstab.measures.brackets import NOTHING, Measured, bracket, mean_of
 from covstab.measures.statistics import MeanCovariance
-from covstab.study.scores import CellScores, Row
-from covstab.study.setting import Setting, point_of
+from covstab.study.design import Cell
+from covstab.study.tasks.scores import CellScores, Row
+from covstab.study.tasks.setting import Setting, point_of
 
 
-def stability_rows(setting: Setting, scores: CellScores) -> Iterator[Row]:
+def stability_tables(setting: Setting, cell: Cell, scores: CellScores) -> dict[str, Iterable[Row]]:
+    return {"stability": _stability_rows(setting, scores)}
+
+
+def _stability_rows(setting: Setting, scores: CellScores) -> Iterator[Row]:
     design, dim = setting.design, setting.population.dim
     truths = [point_of(statistic, setting.truth.exact) for statistic in setting.statistics]
     for contamination, level, scenario in design.table_scenarios():

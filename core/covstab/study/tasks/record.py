@@ -10,9 +10,9 @@ from covstab.errors import NoSolutionError
 from covstab.estimators.estimate import Estimate, Failures
 from covstab.estimators.observed import Observed
 from covstab.matrices import inner
-from covstab.measures.losses import Reference
-from covstab.study.saved import pack
-from covstab.study.setting import Setting
+from covstab.measures.losses.base import Reference
+from covstab.study.tasks.saved import pack
+from covstab.study.tasks.setting import Setting
 
 Points = dict[tuple[int, int, int], Array]
 """The samples of vector statistics, shaped (replicates, size), by scenario, estimator and statistic."""

@@ -13,7 +13,7 @@ from covstab.data.source import DataSource
 from covstab.errors import DataError, within
 from covstab.models.covariances import Matrix
 from covstab.models.inputs import Table
-from covstab.study.spec import Spec, find_sources
+from covstab.spec.spec import Spec, find_sources
 
 Locate = Callable[[DataSource], Path]
 

@@ -3,14 +3,14 @@
 import numpy as np
 
 from covstab.arrays import Array
+from covstab.engine.stopping import stop_if_asked
 from covstab.measures.brackets import bracket
 from covstab.measures.input_distance import batches_for, input_distance
 from covstab.models.streams import Streams
 from covstab.study.design import Design
-from covstab.study.record import Points
-from covstab.study.saved import pack
-from covstab.study.setting import Setting
-from covstab.study.stopping import stop_if_asked
+from covstab.study.tasks.record import Points
+from covstab.study.tasks.saved import pack
+from covstab.study.tasks.setting import Setting
 
 
 def run_transport(

@@ -9,11 +9,14 @@ from covstab.arrays import Array
 from covstab.estimators.graphical import Graphical
 from covstab.measures import evidence, selection
 from covstab.measures.brackets import mean_of
-from covstab.study.scores import CellScores, Row
-from covstab.study.setting import Setting
+from covstab.study.design import Cell
+from covstab.study.tasks.scores import CellScores, Row
+from covstab.study.tasks.setting import Setting
 
 
-def network_rows(setting: Setting, scores: CellScores) -> dict[str, Iterable[Row]]:
+def network_tables(setting: Setting, cell: Cell, scores: CellScores) -> dict[str, Iterable[Row]]:
+    if not setting.design.spec.edges:
+        return {}
     estimators = setting.design.estimators
     sparse = [number for number, each in enumerate(estimators) if each.part.selects_edges]
     graphs = {
@@ -52,7 +55,7 @@ def network_rows(setting: Setting, scores: CellScores) -> dict[str, Iterable[Row
 
 def _describe(setting: Setting, scores: CellScores, scenario: int, number: int) -> Row:
     estimator, rows = setting.design.estimators[number].part, setting.population.rows
-    frequencies, whole = scores.edge_frequencies(scenario, number), setting.limits.get(number)
+    frequencies, whole = scores.edge_frequencies(scenario, number), setting.limit_fits.get(number)
     edges = overlap = ebic = likelihood = None
     if whole is not None:
         edges, shared = int(whole.edges.sum()), frequencies[whole.edges[0]].sum()
@@ -95,7 +98,7 @@ def _edge_rows(setting: Setting, scores: CellScores, number: int) -> Iterator[Ro
     frequencies = np.array([scores.edge_frequencies(each, number) for each in range(len(design.scenarios))])
     shown = (frequencies >= 0.5).any(axis=0)
     partial = p_values = np.full(frequencies.shape[1], np.nan)
-    if (whole := setting.limits.get(number)) is not None:
+    if (whole := setting.limit_fits.get(number)) is not None:
         shown |= whole.edges[0]
         partial = np.where(whole.edges[0], whole.partial_correlations[0], 0.0)
         if (rows := setting.population.rows) is not None:

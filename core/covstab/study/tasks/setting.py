@@ -17,7 +17,6 @@ from covstab.models.streams import Streams
 from covstab.study.design import Cell, Design, Variant
 
 _KEPT = 2
-_recent: dict[tuple[str, str], "Setting"] = {}
 _lock = Lock()
 
 
@@ -33,17 +32,12 @@ class Setting:
 
     @staticmethod
     def of(design: Design, cell: Cell) -> "Setting":
-        key = design.key, cell.population
+        recent, key = design.recent_settings, cell.population
         with _lock:
-            _recent[key] = _recent.pop(key) if key in _recent else Setting(design, cell)
-            if len(_recent) > _KEPT:
-                del _recent[next(iter(_recent))]
-            return _recent[key]
-
-    @staticmethod
-    def forget() -> None:
-        with _lock:
-            _recent.clear()
+            recent[key] = recent.pop(key) if key in recent else Setting(design, cell)
+            if len(recent) > _KEPT:
+                del recent[next(iter(recent))]
+            return recent[key]
 
     def draw(self, streams: Streams, n: int) -> Sample:
         """The clean sample. Its moments come from its own rows where those are few, or are spoiled anyway.
@@ -72,13 +66,13 @@ class Setting:
         return sorted(range(len(estimators)), key=lambda number: -estimators[number].part.penalty)
 
     @property
-    def limits(self) -> dict[int, Estimate]:
+    def limit_fits(self) -> dict[int, Estimate]:
         """Each estimator's limit as n grows, where it has one."""
         with self._fitting:  # Otherwise one thread's fits would start from another's.
-            return self._limits
+            return self._limit_fits
 
     @lazy
-    def _limits(self) -> dict[int, Estimate]:
+    def _limit_fits(self) -> dict[int, Estimate]:
         limits, exact = {}, self.truth.exact
         for number in self.fitting_order:
             try:
@@ -94,7 +88,7 @@ class Setting:
         """The statistics of those limits, by estimator and statistic."""
         points = {
             (estimator, number): point_of(statistic, limit)
-            for estimator, limit in self.limits.items()
+            for estimator, limit in self.limit_fits.items()
             for number, statistic in enumerate(self.statistics)
         }
         return {key: point for key, point in points.items() if not np.isnan(point).any()}

@@ -1,47 +1,17 @@
-"""Runs a study in this process, on a thread for each core. The solvers and BLAS release the GIL."""
+"""Runs tasks in this process, on a thread for each core. The solvers and BLAS release the GIL."""
 
 import os
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cache
-from os import PathLike
 from threading import Event
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
 
+from covstab.engine.stopping import stop_signal
+from covstab.engine.task import Outcome, Task
 from covstab.errors import InputError
-from covstab.study.engine import Outcome, Task
-from covstab.study.limits import Limits
-from covstab.study.loop import drive
-from covstab.study.plan import Plan
-from covstab.study.setting import Setting
-from covstab.study.spec import Spec, load_spec
-from covstab.study.stopping import stop_signal
-
-if TYPE_CHECKING:
-    from covstab.study.result import Result
-
-
-def run(
-    spec: Spec | Mapping[str, Any] | str | PathLike[str],
-    *,
-    replications: int | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    progress: Callable[[int, int], object] | None = None,
-    limits: Limits | None = None,
-) -> "Result":
-    """Run a study in this process.
-
-    `spec` is a `Spec`, a dict, the path of a YAML or JSON file, or the name of a preset. `replications` and
-    `seed` override its own. `workers` defaults to all cores. `progress` is told the work done and the total.
-    """
-    plan = Plan(load_spec(spec, replications=replications, seed=seed), limits=limits or Limits())
-    store: dict[str, bytes] = {}
-    with ThreadEngine(workers) as engine:
-        drive(plan, engine, store, progress)
-    return plan.result(store)
 
 
 @cache
@@ -69,7 +39,6 @@ class ThreadEngine:
             self.cancel(ticket)
         self._pool.shutdown(wait=False)
         self._one_blas_thread.restore_original_limits()
-        Setting.forget()
 
     @property
     def window(self) -> int:

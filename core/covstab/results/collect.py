@@ -1,4 +1,4 @@
-"""The columns of each table, and how the rows of the cells become a result."""
+"""How the rows of the cells become the tables of a result."""
 
 import io
 from collections import defaultdict
@@ -15,40 +15,20 @@ import pyarrow.parquet as pq
 from covstab import __version__
 from covstab.arrays import Array
 from covstab.study.design import NUMERICS_VERSION
-from covstab.study.result import Result
-from covstab.study.saved import unpack
-from covstab.study.spec import Spec
-
-_CELL = "model dim n "
-_KEY = _CELL + "contamination level estimator "
-_COLUMNS = {
-    "risk": _KEY + "loss mean se replications failed gamma bound",
-    "stability": _KEY
-    + "statistic distance se lower lower_se input_distance input_se input_lower slope bound "
-    "replications failed limit_distance limit_se limit_bound limit_bias",
-    "ranking": _KEY + "loss rank mean gap gap_se failed",
-    "failures": _KEY + "measure reason failed first_replicate",
-    "graphs": _KEY + "lam edges mean_edges overlap instability ebic log_likelihood",
-    "selection": _CELL + "path method estimator lam edges grid_end",
-    "edges": _KEY + "source target partial_correlation frequency contaminated_frequency p_value trusted",
-}
-_TEXT = "model contamination estimator loss statistic measure reason path method grid_end source target"
-_WHOLE = "dim n replications failed rank first_replicate edges"
-_TYPES = dict.fromkeys(_TEXT.split(), pa.string()) | dict.fromkeys(_WHOLE.split(), pa.int64())
-_TYPES["trusted"] = pa.bool_()
-
-SCHEMAS = {
-    name: pa.schema((column, _TYPES.get(column, pa.float64())) for column in columns.split())
-    for name, columns in _COLUMNS.items()
-}
+from covstab.engine.task import TaskStore
+from covstab.results.schemas import SCHEMAS
+from covstab.results.schemas.columns import KEY, schema
+from covstab.study.plan import Plan
+from covstab.study.tasks.saved import unpack
+from covstab.spec.spec import Spec
 
 _ROW_GROUP = 1 << 18
 
 
-def collect(spec: Spec, data: list[dict[str, Any]], summaries: Iterable[bytes]) -> Result:
+def collect(plan: Plan, store: TaskStore) -> tuple[dict[str, Any], dict[str, bytes]]:
     pieces: defaultdict[str, list[pa.Table]] = defaultdict(list)
     replicates = _Replicates()
-    for summary in summaries:
+    for summary in plan.summaries(store):
         facts, arrays = unpack(summary)
         for name, columns in facts["tables"].items():
             count = len(next(iter(columns.values()), []))
@@ -59,8 +39,8 @@ def collect(spec: Spec, data: list[dict[str, Any]], summaries: Iterable[bytes]) 
     tables = {
         name: _parquet(pa.concat_tables([SCHEMAS[name].empty_table(), *own])) for name, own in pieces.items()
     }
-    manifest = {"spec": spec.model_dump(mode="json"), "versions": dict(_versions()), "data": data}
-    return Result(manifest, tables | {"replicates": replicates.finish()})
+    manifest = {"spec": plan.spec.model_dump(mode="json"), "versions": dict(_versions()), "data": plan.data}
+    return manifest, tables | {"replicates": replicates.finish()}
 
 
 @cache
@@ -79,7 +59,7 @@ class _Replicates:
     """Writes the loss of every replicate as it comes, so that it takes about 8 bytes and not a whole row."""
 
     def __init__(self) -> None:
-        self._keys = (_KEY + "loss").split()
+        self._keys = schema(f"{KEY} loss").names
         coded = [
             field.with_type(pa.dictionary(pa.int32(), field.type)) if field.type == pa.string() else field
             for field in map(SCHEMAS["risk"].field, self._keys)

@@ -1,0 +1,43 @@
+from .assessment import assess, assessment_spec
+from .data import read_table
+from .distances import fortet_mourier, wasserstein
+from .errors import (
+    ConvergenceError,
+    CovstabError,
+    DataError,
+    InputError,
+    NoSolutionError,
+    SpecError,
+    StudyError,
+)
+from .result import Result
+from .running import run
+from .solvers import Fit, glasso, glasso_path, mtp2
+from .solvers.portfolio import Portfolio, markowitz
+from .spec.spec import Spec
+
+__version__: str
+
+__all__ = [
+    "ConvergenceError",
+    "CovstabError",
+    "DataError",
+    "Fit",
+    "InputError",
+    "NoSolutionError",
+    "Portfolio",
+    "Result",
+    "Spec",
+    "SpecError",
+    "StudyError",
+    "assess",
+    "assessment_spec",
+    "fortet_mourier",
+    "glasso",
+    "glasso_path",
+    "markowitz",
+    "mtp2",
+    "read_table",
+    "run",
+    "wasserstein",
+]

@@ -1,0 +1,58 @@
+"""What every loss offers, and what it is scored against."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from covstab.arrays import Array
+from covstab.component import Component
+from covstab.estimators.estimate import Estimate, Failures
+from covstab.measures.truth import Target, Truth
+
+Scores = tuple[Array, Failures]
+Better = Literal["lower", "higher"] | None
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What a stack of replicates is scored against."""
+
+    truth: Truth
+    new_rows: Callable[[], tuple[Array, Array]]
+    """The covariance of new rows, and their second moment about the clean sample's mean."""
+
+
+class Loss(Component):
+    @abstractmethod
+    def score(self, estimate: Estimate, reference: Reference) -> Scores: ...
+
+    @property
+    def better(self) -> Better:
+        """Which way is better. None where the best is neither the least nor the greatest."""
+        return "lower"
+
+
+class Comparison(Loss):
+    """A loss that compares the estimate with a known matrix."""
+
+    target: Target = Field(
+        "truth",
+        description="`attractive` is the truth's projection on the MTP2 models. "
+        "`correlation` compares the estimate's correlation matrix with the true one.",
+    )
+
+    @abstractmethod
+    def compare(self, estimate: Estimate, truth: Estimate) -> Array: ...
+
+    @property
+    def needs_precision(self) -> bool:
+        return True
+
+    def score(self, estimate: Estimate, reference: Reference) -> Scores:
+        truth = reference.truth.target(self.target, self.needs_precision)
+        estimate = estimate.correlation if self.target == "correlation" else estimate
+        failures = estimate.precision_failures if self.needs_precision else estimate.failures
+        return self.compare(estimate, truth), failures

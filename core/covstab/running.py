@@ -1,0 +1,39 @@
+"""A study from its spec to its result, in this process."""
+
+from collections.abc import Callable, Mapping
+from os import PathLike
+from typing import Any
+
+from covstab.engine.scheduler import drive
+from covstab.engine.task import TaskStore
+from covstab.engine.threads import ThreadEngine
+from covstab.result import Result
+from covstab.results.collect import collect
+from covstab.spec.spec import Spec, load_spec
+from covstab.study.limits import Limits
+from covstab.study.plan import Plan
+
+
+def run(
+    spec: Spec | Mapping[str, Any] | str | PathLike[str],
+    *,
+    replications: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    progress: Callable[[int, int], object] | None = None,
+    limits: Limits | None = None,
+) -> Result:
+    """Run a study in this process.
+
+    `spec` is a `Spec`, a dict, the path of a YAML or JSON file, or the name of a preset. `replications` and
+    `seed` override its own. `workers` defaults to all cores. `progress` is told the work done and the total.
+    """
+    plan = Plan(load_spec(spec, replications=replications, seed=seed), limits=limits or Limits())
+    store: dict[str, bytes] = {}
+    with ThreadEngine(workers) as engine:
+        drive(plan, engine, store, progress)
+    return result_of(plan, store)
+
+
+def result_of(plan: Plan, store: TaskStore) -> Result:
+    return Result(*collect(plan, store))
