@@ -2,7 +2,6 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
 from platform import python_version
@@ -14,13 +13,12 @@ import pyarrow.parquet as pq
 
 from covstab import __version__
 from covstab.arrays import Array
-from covstab.study.design import NUMERICS_VERSION
 from covstab.engine.task import TaskStore
 from covstab.results.schemas import SCHEMAS
 from covstab.results.schemas.columns import KEY, schema
+from covstab.study.design import NUMERICS_VERSION
 from covstab.study.plan import Plan
 from covstab.study.tasks.saved import unpack
-from covstab.spec.spec import Spec
 
 _ROW_GROUP = 1 << 18
 
