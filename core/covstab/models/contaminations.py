@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -38,12 +38,16 @@ class Coupling:
     """Draws what the contamination needs once, and returns the clean sample's counterpart at any level."""
     spoil_surely: Callable[[Sample, Streams, float], tuple[float, Sample]] | None = None
     """Where only some rows change: the chance of that, and the rows given that each of them does."""
+    chance: Callable[[float, int], float] = lambda level, n: 1.0
+    """Below 1 where `spoil` draws n rows given that something in them is spoiled: the chance of that."""
 
 
 class Contamination(Named):
     levels: Several[NonNegative]
 
     unlabelled = ("levels",)
+    aimed: ClassVar[bool] = False
+    """Whether each estimator faces a point of its own, which is searched for before the replicates."""
 
     @abstractmethod
     def couple(self, population: Population, tables: Tables) -> Coupling: ...

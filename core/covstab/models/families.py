@@ -19,6 +19,9 @@ Freedom = Annotated[float, Field(gt=2, le=1e9)]
 
 
 class Model(Named):
+    can_stop_early: ClassVar[bool] = True
+    """Whether its first replicates are as good as any, so that `target_error` may leave out the rest."""
+
     @abstractmethod
     def dimension(self, tables: Tables, n: int) -> int | None:
         """The number of variables, where the model decides it."""
@@ -29,6 +32,10 @@ class Model(Named):
 
     @abstractmethod
     def build(self, dim: int, tables: Tables, role: str = "model") -> Population: ...
+
+    def replications(self, tables: Tables, n: int, requested: int) -> int:
+        """How many replicates of n rows it has."""
+        return requested
 
 
 class Synthetic(Model):

@@ -40,6 +40,8 @@ class Cell:
     model: Variant[Model]
     dim: int
     n: int
+    replications: int
+    """The most: `target_error` may stop it sooner."""
 
     @property
     def population(self) -> str:
@@ -113,7 +115,7 @@ class Design:
                 if dim is None:
                     raise SpecError((f"{model.field}.dim", "is required; give the number of variables"))
                 limits.check("max_dim", f"{model.field}.dim", dim, "variables")
-                cell = Cell(model, dim, n)
+                cell = Cell(model, dim, n, self.spec.replications)
                 if cell.population not in checked:
                     checked.add(cell.population)
                     self._check(cell)

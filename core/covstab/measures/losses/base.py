@@ -11,6 +11,7 @@ from covstab.arrays import Array
 from covstab.component import Component
 from covstab.estimators.estimate import Estimate, Failures
 from covstab.measures.truth import Target, Truth
+from covstab.models.sample import Sample
 
 Scores = tuple[Array, Failures]
 Better = Literal["lower", "higher"] | None
@@ -23,11 +24,16 @@ class Reference:
     truth: Truth
     new_rows: Callable[[], tuple[Array, Array]]
     """The covariance of new rows, and their second moment about the clean sample's mean."""
+    clean: Sample
 
 
 class Loss(Component):
     @abstractmethod
     def score(self, estimate: Estimate, reference: Reference) -> Scores: ...
+
+    def details(self, estimate: Estimate, reference: Reference) -> dict[str, Array]:
+        """Further arrays that the tables need, each with one entry of a fixed shape for each replicate."""
+        return {}
 
     @property
     def better(self) -> Better:

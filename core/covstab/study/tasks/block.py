@@ -29,7 +29,7 @@ def run_block(design: Design, block: Block) -> tuple[bytes, Points]:
             place = slice(start, start + step)
             streams = Streams(f"{design.spec.seed}/{cell.population}/{cell.n}", block.replicates[place])
             clean = setting.draw(streams, cell.n)
-            reference = Reference(setting.truth, cache(lambda clean=clean: _new_rows(setting, clean)))
+            reference = Reference(setting.truth, cache(lambda clean=clean: _new_rows(setting, clean)), clean)
             for scenario, sample in _samples(setting, block.scenarios, clean, streams):
                 observed = Observed.of_sample(sample, design.spec.center, setting.population.names)
                 if scenario == 0 and setting.statistics:

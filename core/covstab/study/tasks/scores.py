@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from covstab.arrays import Array
-from covstab.measures.brackets import Measured, pooled
+from covstab.measures.brackets import Measured, bracket, pooled
 from covstab.measures.input_distance import InputDistance
 from covstab.study.tasks.saved import unpack
 from covstab.study.tasks.setting import Setting
@@ -24,6 +24,8 @@ class CellScores:
     ) -> None:
         design = setting.design
         fits, count = (len(design.scenarios), len(design.estimators)), design.spec.replications
+        self.replications = count
+        self._setting = setting
         self.losses = np.empty((*fits, len(design.losses), count))
         self.scalars = np.empty((*fits, len(setting.statistics), count))
         self.limit_distances = np.empty_like(self.scalars)
@@ -42,9 +44,15 @@ class CellScores:
         self.inputs = [InputDistance(), *(InputDistance(*unpack(saved)[0]) for saved in inputs)]
 
     def bracket(self, scenario: int, estimator: int, statistic: int) -> tuple[Measured, Measured]:
-        """The upper and lower estimate for a vector statistic, over all batches."""
+        """The upper and lower estimate of a statistic's distance."""
+        if self._setting.statistics[statistic].size(self._setting.population.dim) == 1:
+            clean, spoiled = self.scalars[[0, scenario], estimator, statistic]
+            return bracket(clean[:, None], spoiled[:, None], [slice(None)])
         batches = np.array(self._batches[scenario, estimator, statistic])
         return pooled(batches[:, :3]), pooled(batches[:, 3:])
+
+    def input_distance(self, scenario: int, estimator: int) -> InputDistance:
+        return self.inputs[scenario]
 
     def edge_frequencies(self, scenario: int, estimator: int) -> Array:
         """For each pair of variables, the share of the fitted graphs that join it."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from covstab.measures.bounds import lipschitz, moment_constant
-from covstab.measures.brackets import NOTHING, Measured, bracket, mean_of
+from covstab.measures.brackets import NOTHING, Measured, mean_of
 from covstab.measures.statistics import MeanCovariance
 from covstab.study.design import Cell
 from covstab.study.tasks.scores import CellScores, Row
@@ -23,7 +23,7 @@ def _stability_rows(setting: Setting, scores: CellScores) -> Iterator[Row]:
         for estimator, described in enumerate(design.estimators):
             for number, statistic in enumerate(setting.statistics):
                 upper, lower = _distance(setting, scores, scenario, estimator, number)
-                given = scores.inputs[scenario]
+                given = scores.input_distance(scenario, estimator)
                 to_limit = mean_of(scores.limit_distances[scenario, estimator, number])
                 bias = setting.limit_points.get((estimator, number), np.nan) - truths[number]
                 bound, limit_bound = _bounds(setting, scores, scenario, estimator, number)
@@ -41,8 +41,8 @@ def _stability_rows(setting: Setting, scores: CellScores) -> Iterator[Row]:
                     "input_lower": given.lower,
                     "slope": upper.value / given.distance if given.distance > 0 else None,
                     "bound": bound,
-                    "replications": design.spec.replications,
-                    "failed": design.spec.replications - upper.replicates,
+                    "replications": scores.replications,
+                    "failed": scores.replications - upper.replicates,
                     "limit_distance": to_limit.value,
                     "limit_se": to_limit.se,
                     "limit_bound": limit_bound,
@@ -53,15 +53,12 @@ def _stability_rows(setting: Setting, scores: CellScores) -> Iterator[Row]:
 def _distance(
     setting: Setting, scores: CellScores, scenario: int, estimator: int, number: int
 ) -> tuple[Measured, Measured]:
-    clean, spoiled = scores.scalars[[0, scenario], estimator, number]
+    clean = scores.scalars[0, estimator, number]
     if scenario == 0:  # The two samples are one and the same.
         existing = int(np.count_nonzero(~np.isnan(clean)))
         same = Measured(0.0, 0.0, existing) if existing else NOTHING
         return same, same
-    if setting.statistics[number].size(setting.population.dim) == 1:
-        upper, projected = bracket(clean[:, None], spoiled[:, None], [slice(None)])
-    else:
-        upper, projected = scores.bracket(scenario, estimator, number)
+    upper, projected = scores.bracket(scenario, estimator, number)
     # The distance to the limit is 1-Lipschitz too, and it sees a change of spread, which no projection does.
     before, after = scores.limit_distances[[0, scenario], estimator, number]
     radial = mean_of(after - before)
@@ -73,7 +70,11 @@ def _bounds(
     setting: Setting, scores: CellScores, scenario: int, estimator: int, number: int
 ) -> tuple[float | None, float | None]:
     """On the distance between the two laws, and on that to the limit: CXZ (20c), (23a), (25c), (26)."""
-    design, statistic, given = setting.design, setting.statistics[number], scores.inputs[scenario]
+    design, statistic, given = (
+        setting.design,
+        setting.statistics[number],
+        scores.input_distance(scenario, estimator),
+    )
     constant = lipschitz(design.estimators[estimator].part, statistic, setting.population.dim)
     if constant is None or not setting.population.independent_rows:
         return None, None
