@@ -20,6 +20,10 @@ class Estimator(Named):
         """What the estimates tend to as n grows. Raises `NoSolutionError` if that is unknown."""
         return self.fit(population)
 
+    def seconds(self, n: int, dim: int) -> float:
+        """Roughly how long one fit takes on one core, given the sample covariance. It sizes the tasks."""
+        return 1e-6 + 5e-9 * dim**2
+
     def lipschitz(self, matrix: str, dim: int) -> float | None:
         """A proved bound on how far its `covariance` or `precision` moves with the sample covariance."""
         return None
@@ -28,6 +32,16 @@ class Estimator(Named):
     def penalty(self) -> float:
         """Estimators are fitted from the largest penalty down, so that each starts from a sparser one."""
         return 0.0
+
+    @property
+    def tuning(self) -> str | None:
+        """The rule by which each fit chooses its own `lam`, which it then gives in `details["lam"]`."""
+        return None
+
+    @property
+    def uses_sample_scatter(self) -> bool:
+        """Whether it starts from the plain sample scatter. If so, its limit depends on two moments alone."""
+        return False
 
     @property
     def selects_edges(self) -> bool:

@@ -13,7 +13,13 @@ from covstab.estimators.observed import Observed
 from covstab.matrices import diagonal, from_diagonal, inner
 
 
-class SampleCovariance(Estimator):
+class ClosedForm(Estimator):
+    @property
+    def uses_sample_scatter(self) -> bool:
+        return True
+
+
+class SampleCovariance(ClosedForm):
     """The sample covariance, with divisor n. It has no precision where it is singular."""
 
     kind: Literal["sample"]
@@ -25,7 +31,7 @@ class SampleCovariance(Estimator):
         return 1.0 if matrix == "covariance" else None
 
 
-class DiagonalCovariance(Estimator):
+class DiagonalCovariance(ClosedForm):
     """The sample variances alone."""
 
     kind: Literal["diagonal"]
@@ -46,7 +52,7 @@ class DiagonalCovariance(Estimator):
         return Estimate(observed.mean, from_diagonal(variances), observed.names, failures)
 
 
-class Bayes(Estimator):
+class Bayes(ClosedForm):
     """The Bayes rule for the symmetrized Stein loss under an inverse Wishart prior (SGJ section 5.3)."""
 
     kind: Literal["bayes"]
@@ -72,7 +78,7 @@ class Bayes(Estimator):
         return Estimate(observed.mean, covariance, observed.names)
 
 
-class Shrinkage(Estimator):
+class Shrinkage(ClosedForm):
     """Shrinkage towards a multiple of the identity, as scikit-learn's `LedoitWolf` and `OAS` do it."""
 
     kind: Literal["ledoit_wolf", "oas"]
@@ -98,7 +104,7 @@ def _mean_fourth_power(rows: Array) -> Array:
     return (np.einsum("rij,rij->ri", rows, rows) ** 2).mean(axis=-1)
 
 
-class EqualWeight(Estimator):
+class EqualWeight(ClosedForm):
     """One variance and one covariance for all: its minimum-variance portfolio is the equally weighted one."""
 
     kind: Literal["equal_weight"]

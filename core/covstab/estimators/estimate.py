@@ -21,7 +21,10 @@ NO_EDGE = 1e-10
 
 
 class Estimate:
-    """Covariances shaped (replicates, dim, dim). A failed one is the identity, so that algebra goes on."""
+    """Covariances shaped (replicates, dim, dim). A failed one is the identity, so that algebra goes on.
+
+    `details` holds what else the fit found, such as the `lam` that it chose. Each first axis is the replicate.
+    """
 
     def __init__(
         self,
@@ -30,11 +33,13 @@ class Estimate:
         names: Sequence[str],
         failures: Failures | None = None,
         inverse: "tuple[Array, Array] | None" = None,
+        details: dict[str, Array] | None = None,
     ) -> None:
         self.mean = mean
         self.names = names
         self.failures = failures or {}
         self.covariance = _patched(covariance, self.failures)
+        self.details = details or {}
         self._given_inverse = inverse
         self._portfolios: dict[float | None, Portfolios] = {}
 
@@ -93,7 +98,8 @@ class Estimate:
         both, inverse = outer(factors), None
         if self._given_inverse is not None:
             inverse = self.precision / both, self.log_det - 2 * np.log(factors).sum(axis=-1)
-        return Estimate(self.mean, self.covariance * both, self.names, self.failures | failures, inverse)
+        failures = self.failures | failures
+        return Estimate(self.mean, self.covariance * both, self.names, failures, inverse, self.details)
 
     def portfolios(self, target: float | None) -> "Portfolios":
         from covstab.solvers.portfolio import markowitz_stack

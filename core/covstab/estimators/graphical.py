@@ -23,6 +23,13 @@ class Graphical(Estimator):
     def penalty(self) -> float:
         return self.lam[0]
 
+    @property
+    def uses_sample_scatter(self) -> bool:
+        return self.scatter == "sample"
+
+    def seconds(self, n: int, dim: int) -> float:
+        return 5e-6 + dim**2 * 5e-8 + dim**3 * 5e-10
+
     def _solve(self, observed: Observed, **options: bool) -> Estimate:
         fits = observed.solve(self.penalty, self.scatter, self.standardize, **options)
         estimate = Estimate.of_fits(observed.mean, fits, observed.names)

@@ -1,17 +1,18 @@
 """What an estimator is given, and the work that several estimators of one sample can share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from covstab.arrays import Array
+from covstab.arrays import Array, Indices
 from covstab.errors import InputError, NoSolutionError
 from covstab.estimators.robust import rank_scatter
 from covstab.lazy import lazy
 from covstab.matrices import diagonal, unit_diagonal
 from covstab.models.populations import Population
 from covstab.models.sample import Moments, Sample, second_moment
+from covstab.models.streams import Streams, fixed_generator
 
 if TYPE_CHECKING:
     from covstab.solvers import Fits
@@ -20,22 +21,41 @@ ScatterKind = Literal["sample", "rank"]
 
 
 class Observed:
-    """A stack of samples of n rows. With n infinite it is the population, and a fit is a limit."""
+    """A stack of samples of n rows. With n infinite it is the population, and a fit is a limit.
+
+    `streams` has one stream for each replicate. `ordered` says that the rows are a series, oldest first.
+    """
 
     def __init__(
-        self, moments: Moments | Sample, sample: Sample | None, n: float, center: bool, names: Sequence[str]
+        self,
+        moments: Moments | Sample,
+        sample: Sample | None,
+        n: float,
+        center: bool,
+        names: Sequence[str],
+        streams: Streams | None = None,
+        ordered: bool = False,
     ) -> None:
         self.mean = moments.mean
         self.n = n
         self.center = center
         self.names = names
+        self.ordered = ordered
+        self._streams = streams
         self._moments = moments
         self._sample = sample
         self._last_fits: dict[tuple[object, ...], tuple[float, Fits]] = {}
 
     @classmethod
-    def of_sample(cls, sample: Sample, center: bool, names: Sequence[str]) -> "Observed":
-        return cls(sample, sample, sample.shape[1], center, names)
+    def of_sample(
+        cls,
+        sample: Sample,
+        center: bool,
+        names: Sequence[str],
+        streams: Streams | None = None,
+        ordered: bool = False,
+    ) -> "Observed":
+        return cls(sample, sample, sample.shape[1], center, names, streams, ordered)
 
     @classmethod
     def of_population(cls, population: Population, center: bool) -> "Observed":
@@ -83,6 +103,31 @@ class Observed:
         if self._sample is None:
             raise NoSolutionError("the estimator needs rows, so its limit is unknown")
         return self._sample
+
+    def generators(self, purpose: str) -> Iterator[np.random.Generator]:
+        """A generator for each replicate in turn, valid until the next is taken.
+
+        One `purpose` always gives the same draws, so no estimator's draws depend on which others there are.
+        """
+        if self._streams is not None:
+            yield from self._streams.child(f"estimator/{purpose}")
+            return
+        for _ in self.mean:
+            yield fixed_generator("estimator", purpose)
+
+    def folds(self, count: int) -> Iterator[tuple["Observed", "Observed"]]:
+        """For each fold, the other rows and its own. Ordered rows are cut into runs, and others at random."""
+        replicates, n, _ = self._with_rows.shape
+        if self.ordered:
+            positions = np.broadcast_to(np.arange(n), (replicates, n))
+        else:
+            positions = np.array([generator.permutation(n) for generator in self.generators("folds")])
+        for fold in np.array_split(np.arange(n), count):
+            yield self._part(np.delete(positions, fold, axis=1)), self._part(positions[:, fold])
+
+    def _part(self, positions: Indices) -> "Observed":
+        rows = self.rows[np.arange(len(positions))[:, None], positions]
+        return Observed.of_sample(Sample(rows), self.center, self.names, self._streams, self.ordered)
 
     def scatter_of(self, kind: ScatterKind) -> Array:
         return self.scatter if kind == "sample" else self._rank_scatter

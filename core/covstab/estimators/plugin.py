@@ -66,6 +66,9 @@ class Plugin(Estimator):
                 failures[at] = f"{type(error).__name__}: {error}"
         return Estimate(observed.mean, covariance, observed.names, failures)
 
+    def seconds(self, n: int, dim: int) -> float:
+        return 1e-4 + dim**2 * 5e-8 + dim**3 * 5e-10
+
     def limit(self, population: Observed) -> Estimate:
         raise NoSolutionError("the limit of a plugin is unknown")
 
