@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 import click
 
 from covstab.data.options import ReadOptions
-from covstab_service.cli.running import FOLDER, Command, engine_options, run_study, show
+from covstab_service.cli.running import FOLDER, Command, run_study, study_options
 
 SHOWN_EDGES = 10
 
@@ -94,26 +94,23 @@ def fit(file: Path, estimator: str | None, matrix: bool, out: Path | None, **fla
 
 
 @click.command()
-@click.option("--out", type=FOLDER, metavar="DIR", help="Where the results go.  [default: results/NAME]")
 @click.option("--n", type=click.IntRange(2), help="Rows that each fit gets.  [default: from the file]")
 @click.option("--replications", type=click.IntRange(1), help="[default: from the number of columns]")
 @click.option("--seed", type=int, default=0, help="Decides every random draw.")
 @click.option("--crisis", nargs=2, metavar="START END", help="Also mix in rows from between these dates.")
 @click.option("--print-spec", is_flag=True, help="Print the spec, to edit or submit, and do not run it.")
-@engine_options
+@study_options
 @file_options
-def assess(
-    file: Path, out: Path | None, print_spec: bool, ray_address: str | None, local: bool, **flags: Any
-) -> None:
+def assess(file: Path, print_spec: bool, **flags: Any) -> None:
     """Rank estimators on a file, choose lam, and find the edges that can be trusted."""
     import yaml
 
     from covstab.assessment import assessment_spec
 
+    options = {name: flags.pop(name) for name in ("out", "ray_address", "local", "validate_only")}
     choices = {name: flags.pop(name) for name in ("n", "replications", "seed", "crisis")}
     spec = assessment_spec(file, **choices, **_read_options(**flags).model_dump(exclude_defaults=True))
     if print_spec:
         click.echo(yaml.safe_dump(spec.model_dump(mode="json", exclude_defaults=True), sort_keys=False))
         return
-    out = out or Path("results") / file.stem
-    show(run_study(spec, out, ray_address, local), out)
+    run_study(spec, file, **options)

@@ -20,10 +20,18 @@ ray_option = click.option(
 )
 
 
-def engine_options(command: Command) -> Command:
-    """Gives a command the arguments `ray_address` and `local`."""
+validate_option = click.option(
+    "--validate-only", is_flag=True, help="Print the study's size and core seconds, and start nothing."
+)
+
+
+def study_options(command: Command) -> Command:
+    """Gives a command the keyword arguments of `run_study`."""
+    out = click.option(
+        "--out", type=FOLDER, metavar="DIR", help="Where the results go.  [default: results/NAME]"
+    )
     local = click.option("--local", is_flag=True, help="Use threads in this process, and no Ray.")
-    return ray_option(local(command))
+    return out(ray_option(local(validate_option(command))))
 
 
 def spec_options(command: Command) -> Command:
@@ -39,14 +47,36 @@ def read_spec(spec: str, **overrides: int | None) -> Spec:
     return load_spec(spec, **overrides)
 
 
-def run_study(spec: Spec, out: Path, ray_address: str | None, local: bool) -> Result:
-    """Run a study with a progress bar, resuming from what `out` holds of it, and save its files there."""
+def destination(out: Path | None, source: str | Path, suffix: str = "") -> tuple[Path, str | None]:
+    """The folder for what is made from `source`, a file or a name, and its `origin` if it is the default."""
+    if out is not None:
+        return out, None
+    path = Path(source)
+    origin = path.resolve() if path.is_file() else source
+    return Path("results") / f"{path.stem}{suffix}", str(origin)
+
+
+def run_study(
+    spec: Spec,
+    source: str | Path,
+    out: Path | None,
+    ray_address: str | None,
+    local: bool,
+    validate_only: bool,
+) -> None:
+    """Run a study with a progress bar, save its files and print its summary. `source` is what it came from."""
+    from covstab.study.plan import Plan
     from covstab_service.foreground import run_resumably
     from covstab_service.settings import load_settings
 
     if local and ray_address:
         raise click.UsageError("give --ray or --local, not both")
-    return run_resumably(spec, out, load_settings(ray=ray_address), local)
+    settings = load_settings(ray=ray_address)
+    if validate_only:
+        click.echo(Plan(spec, limits=settings.limits).size.model_dump_json())
+        return
+    folder, _ = destination(out, source)
+    show(run_resumably(spec, folder, settings, local), folder)
 
 
 def show(result: Result, out: Path) -> None:
@@ -56,22 +86,13 @@ def show(result: Result, out: Path) -> None:
 
 @click.command()
 @spec_options
-@click.option("--out", type=FOLDER, metavar="DIR", help="Where the results go.  [default: results/NAME]")
-@engine_options
-def run(
-    spec: str,
-    replications: int | None,
-    seed: int | None,
-    out: Path | None,
-    ray_address: str | None,
-    local: bool,
-) -> None:
+@study_options
+def run(spec: str, replications: int | None, seed: int | None, **options: Any) -> None:
     """Run a study, from a YAML or JSON spec or a preset.
 
     If it is interrupted, the same command resumes it.
     """
-    out = out or Path("results") / Path(spec).stem
-    show(run_study(read_spec(spec, replications=replications, seed=seed), out, ray_address, local), out)
+    run_study(read_spec(spec, replications=replications, seed=seed), spec, **options)
 
 
 @click.command()
