@@ -101,6 +101,15 @@ def test_independent_assets_are_weighted_by_their_precisions():
     assert_allclose(markowitz(None, np.diag(variances)).weights[:4], (1 / variances / sum(1 / variances))[:4])
 
 
+def test_assets_are_matched_by_name_and_keep_their_names():
+    mean, covariance = problem(np.random.default_rng(0), 3)
+    expected = markowitz(mean, covariance, mean.mean()).weights
+    named_mean, named = pd.Series(mean, list("ABC")), pd.DataFrame(covariance, list("ABC"), list("ABC"))
+    weights = markowitz(named_mean[list("CAB")], named.loc[list("BCA")], mean.mean()).weights
+    assert weights.to_dict() == dict(zip("ABC", expected, strict=True))
+    assert markowitz(named_mean, covariance).weights.index.tolist() == list("ABC")
+
+
 def test_degenerate_means_and_covariances():
     covariance = np.diag([1.0, 3.0, 2.0])
     assert_allclose(markowitz([5, 5, 1], covariance, 5).weights, [0.75, 0.25, 0])
@@ -202,9 +211,11 @@ def test_a_wrong_answer_from_the_solver_is_never_returned(monkeypatch):
         ({"mean": None}, "needs the assets' mean"),
         ({"target": np.nan}, "finite"),
         ({"target": "1"}, "number"),
+        ({"max_weight": 0}, "positive"),
+        ({"max_weight": np.nan}, "positive"),
         (
-            {"mean": pd.Series({"b": 1, "a": 2}), "covariance": pd.DataFrame(np.eye(2), columns=["a", "b"])},
-            "different orders",
+            {"mean": pd.Series({"z": 1, "a": 2}), "covariance": pd.DataFrame(np.eye(2), columns=["a", "b"])},
+            "only mean has z; only covariance has b",
         ),
     ],
 )

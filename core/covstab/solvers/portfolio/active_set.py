@@ -10,13 +10,13 @@ from covstab.matrices import unit_diagonal
 from covstab.solvers.portfolio.optimality import TOLERANCE, risks_of
 from covstab.solvers.portfolio.pivoting import SMALLEST_PIVOT, pivot
 
-_EQUALITY = 5  # DAQP's code for that kind of constraint.
-_SHORTLIST = 48
+EQUALITY = 5  # DAQP's code for that kind of constraint.
+SHORTLIST = 48
 _MAX_LISTS = 40
 
 
 def solve(covariances: Array, excess: Array, eligible: Mask) -> Array:
-    if excess.shape[1] <= 3 * _SHORTLIST:
+    if excess.shape[1] <= 3 * SHORTLIST:
         return _solve_whole(covariances, excess, eligible)
     return np.array(
         [_solve_on_shortlist(*problem) for problem in zip(covariances, excess, eligible, strict=True)]
@@ -31,7 +31,7 @@ def _solve_on_shortlist(covariance: Array, excess: Array, eligible: Mask) -> Arr
     risks = risks_of(covariance)
     regular = cache(lambda: _is_regular(covariance))
     weights = np.zeros(len(excess))
-    promising = np.where(eligible, covariance.sum(axis=1), np.inf).argsort()[:_SHORTLIST]
+    promising = np.where(eligible, covariance.sum(axis=1), np.inf).argsort()[:SHORTLIST]
     for _ in range(_MAX_LISTS):
         listed = weights > 0
         listed[promising] = listed[[excess.argmin(), excess.argmax()]] = True
@@ -48,7 +48,7 @@ def _solve_on_shortlist(covariance: Array, excess: Array, eligible: Mask) -> Arr
         held = int(np.count_nonzero(weights))
         if 4 * min(held, len(helpful)) > len(excess) and regular():  # Most are held after all.
             break
-        promising = helpful[(slack / risks)[helpful].argsort()[: max(held // 2, _SHORTLIST)]]
+        promising = helpful[(slack / risks)[helpful].argsort()[: max(held // 2, SHORTLIST)]]
     return _solve_whole(covariance[None], excess[None], eligible[None])[0]
 
 
@@ -93,7 +93,7 @@ def _solve_with_daqp(hessian: Array, constraints: Array) -> Array | float:
     dim = len(hessian)
     lower, upper, sense = np.zeros(dim + 2), np.full(dim + 2, 1e30), np.zeros(dim + 2, dtype=np.intc)
     lower[dim:] = upper[dim:] = 1, 0
-    sense[dim:] = _EQUALITY
+    sense[dim:] = EQUALITY
     solution, _, status, _ = daqp.solve(
         hessian, np.zeros(dim), constraints, upper, lower, sense, primal_tol=1e-12, eta_prox=1e-12
     )

@@ -7,6 +7,8 @@ from covstab.arrays import Array
 TOLERANCE = 1e-10
 ROUNDING = 4 * np.finfo(np.float64).eps
 
+UNCERTIFIED = "the portfolio solver could not certify its answer"
+
 
 def certified_values(covariances: Array, excess: Array, weights: Array) -> Array:
     """Half the variance of each feasible portfolio that is optimal, and NaN for the others.

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from covstab.arrays import Array
+from covstab.errors import CovstabError
 from covstab.solvers.portfolio.active_set import solve
 from covstab.solvers.portfolio.corners import mix_corners
-from covstab.solvers.portfolio.optimality import ROUNDING, certified_values
+from covstab.solvers.portfolio.mandate import Mandate
+from covstab.solvers.portfolio.mandated import solve_within
+from covstab.solvers.portfolio.optimality import ROUNDING, UNCERTIFIED, certified_values
 
 UNREACHABLE = "the target return is outside the range of the assets' means"
-UNCERTIFIED = "the portfolio solver could not certify its answer"
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,14 @@ class Portfolios:
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")  # A NaN fails the optimality check.
-def markowitz_stack(means: Array | None, covariances: Array, target: float | None = None) -> Portfolios:
+def markowitz_stack(
+    means: Array | None,
+    covariances: Array,
+    target: float | None = None,
+    *,
+    short: bool = False,
+    max_weight: float | None = None,
+) -> Portfolios:
     """`markowitz` for each member of a stack of trusted problems. No member affects another's result."""
     covariances = np.ascontiguousarray(covariances)
     count, dim, _ = covariances.shape
@@ -32,6 +41,24 @@ def markowitz_stack(means: Array | None, covariances: Array, target: float | Non
     if means is not None and target is not None:
         np.subtract(means, target, out=excess)
         excess[np.abs(excess) <= ROUNDING * abs(target)] = 0
+    if short or (max_weight is not None and max_weight < 1):
+        return _within_mandate(Mandate.of(short, max_weight), covariances, excess)
+    return _long_only(covariances, excess)
+
+
+def _within_mandate(mandate: Mandate, covariances: Array, excess: Array) -> Portfolios:
+    weights, failures = np.full(excess.shape, np.nan), {}
+    for member, covariance in enumerate(covariances):
+        try:
+            weights[member] = solve_within(mandate, covariance, excess[member])
+        except CovstabError as error:
+            failures[member] = str(error)
+    variances = np.vecdot(weights, (covariances @ weights[:, :, None])[:, :, 0])
+    return Portfolios(weights, np.maximum(variances, 0) / 2, failures)
+
+
+def _long_only(covariances: Array, excess: Array) -> Portfolios:
+    count, dim = excess.shape
     # At an end of the range, only the assets whose mean is the target can be held.
     inside = (excess.max(axis=1) > 0) & (excess.min(axis=1) < 0)
     eligible = inside[:, None] | (excess == 0)
