@@ -111,6 +111,8 @@ class Component(Strict):
 
     unlabelled: ClassVar[tuple[str, ...]] = ()
     """Fields that have a column of their own in the tables, and so stay out of the label."""
+    leading: ClassVar[tuple[str, ...]] = ()
+    """Fields that come first in the label, before inherited ones."""
 
     def count(self) -> int:
         """How many variants there are, without making them."""
@@ -144,10 +146,13 @@ class Component(Strict):
         return digest(self.kind, settings)
 
     def _settings(self) -> Iterator[tuple[str, Any]]:
-        for field, info in type(self).model_fields.items():
+        for field in dict.fromkeys([*self.leading, *type(self).model_fields]):
             value = getattr(self, field)
-            if field != "kind" and value != info.default:
+            if field != "kind" and not self._is_default(field, value):
                 yield field, value
+
+    def _is_default(self, field: str, value: object) -> bool:
+        return value == type(self).model_fields[field].default
 
     def _varying(self) -> Iterator[tuple[str, Any]]:
         for field, info in type(self).model_fields.items():

@@ -1,11 +1,13 @@
 """What every estimator offers."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
-from covstab.component import Named
+from pydantic import Field
+
+from covstab.component import Named, Sweep, unset_sweep
 from covstab.estimators.estimate import Estimate
-from covstab.estimators.observed import Observed
+from covstab.estimators.observed import Observed, ScatterKind
 
 
 class Estimator(Named):
@@ -51,3 +53,38 @@ class Estimator(Named):
     def revision(self) -> str:
         """Identifies code from outside covstab, whose change must invalidate saved tasks."""
         return ""
+
+
+class ScatterEstimator(Estimator):
+    """An estimator that starts from a scatter matrix, which may be robust, and may let old rows fade."""
+
+    scatter: ScatterKind = Field("sample", description="`rank` starts from a robust, rank-based matrix.")
+    half_life: Sweep[Annotated[float, Field(ge=1, le=1e12)]] = unset_sweep(
+        "The age, in rows, at which a row weighs half as much as the last one. Default: equal weights."
+    )
+
+    @abstractmethod
+    def fit_scatter(self, observed: Observed) -> Estimate:
+        """The same as `fit`, where `observed.scatter` is the chosen matrix and `n` the effective rows."""
+
+    def fit(self, observed: Observed) -> Estimate:
+        return self.fit_scatter(self.view(observed))
+
+    def view(self, observed: Observed) -> Observed:
+        """The rows as this estimator sees them."""
+        return observed.fading(self.half_life[0] if self.half_life else None).with_scatter(self.scatter)
+
+    def seconds(self, n: int, dim: int) -> float:
+        return super().seconds(n, dim) + self.scatter_seconds(n, dim)
+
+    def scatter_seconds(self, n: int, dim: int) -> float:
+        if self.uses_sample_scatter:
+            return 0.0
+        product = n * dim * (1e-8 + 5e-11 * dim)
+        if self.scatter == "sample":
+            return product
+        return 2e-5 + product + 8e-8 * n * dim + 3e-8 * dim**2 + (2e-10 * dim**3 if 2 * dim > n else 0)
+
+    @property
+    def uses_sample_scatter(self) -> bool:
+        return self.scatter == "sample" and not self.half_life

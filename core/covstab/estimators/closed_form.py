@@ -7,31 +7,25 @@ from pydantic import Field
 
 from covstab.arrays import Array
 from covstab.component import Positive, Sweep
-from covstab.estimators.base import Estimator
+from covstab.estimators.base import ScatterEstimator
 from covstab.estimators.estimate import Estimate
 from covstab.estimators.observed import Observed
 from covstab.matrices import diagonal, from_diagonal, inner
 
 
-class ClosedForm(Estimator):
-    @property
-    def uses_sample_scatter(self) -> bool:
-        return True
-
-
-class SampleCovariance(ClosedForm):
+class SampleCovariance(ScatterEstimator):
     """The sample covariance, with divisor n. It has no precision where it is singular."""
 
     kind: Literal["sample"]
 
-    def fit(self, observed: Observed) -> Estimate:
+    def fit_scatter(self, observed: Observed) -> Estimate:
         return Estimate(observed.mean, observed.scatter, observed.names)
 
     def lipschitz(self, matrix: str, dim: int) -> float | None:
-        return 1.0 if matrix == "covariance" else None
+        return 1.0 if matrix == "covariance" and self.uses_sample_scatter else None
 
 
-class DiagonalCovariance(ClosedForm):
+class DiagonalCovariance(ScatterEstimator):
     """The sample variances alone."""
 
     kind: Literal["diagonal"]
@@ -39,7 +33,7 @@ class DiagonalCovariance(ClosedForm):
         False, description="Multiply by the factor of least symmetrized Stein risk (SGJ Proposition 3)."
     )
 
-    def fit(self, observed: Observed) -> Estimate:
+    def fit_scatter(self, observed: Observed) -> Estimate:
         variances, failures = observed.variances, {}
         # The factor is n / sqrt(m (m - 2)), for m degrees of freedom.
         shortfall = (1 - observed.center / observed.n) * (1 - (observed.center + 2) / observed.n)
@@ -52,7 +46,7 @@ class DiagonalCovariance(ClosedForm):
         return Estimate(observed.mean, from_diagonal(variances), observed.names, failures)
 
 
-class Bayes(ClosedForm):
+class Bayes(ScatterEstimator):
     """The Bayes rule for the symmetrized Stein loss under an inverse Wishart prior (SGJ section 5.3)."""
 
     kind: Literal["bayes"]
@@ -61,7 +55,7 @@ class Bayes(ClosedForm):
     )
     scale: Sweep[Positive] = Field([1.0], description="The prior's scale matrix is `df * scale * I`.")
 
-    def fit(self, observed: Observed) -> Estimate:
+    def fit_scatter(self, observed: Observed) -> Estimate:
         n, dim = observed.n, observed.dim
         df = self.df or dim + 1
         posterior = 1 + (df - observed.center) / n  # Its degrees of freedom, over n.
@@ -78,12 +72,12 @@ class Bayes(ClosedForm):
         return Estimate(observed.mean, covariance, observed.names)
 
 
-class Shrinkage(ClosedForm):
+class Shrinkage(ScatterEstimator):
     """Shrinkage towards a multiple of the identity, as scikit-learn's `LedoitWolf` and `OAS` do it."""
 
     kind: Literal["ledoit_wolf", "oas"]
 
-    def fit(self, observed: Observed) -> Estimate:
+    def fit_scatter(self, observed: Observed) -> Estimate:
         scatter, n, dim = observed.scatter, observed.n, observed.dim
         level = diagonal(scatter).mean(axis=-1)
         target = level[:, None, None] * np.eye(dim)
@@ -91,25 +85,36 @@ class Shrinkage(ClosedForm):
         size, gap = inner(scatter, scatter), inner(towards, towards)
         if self.kind == "oas":
             noise = (size + (dim * level) ** 2) / (n + 1)
-        else:
-            noise = (_mean_fourth_power(observed.deviations) - size) / n
+        elif self.scatter == "sample":
+            noise = _sampling_noise(observed, size)
+        else:  # A robust scatter is no mean over rows, so its noise is taken to be that of Gaussian ones.
+            noise = (size + (dim * level) ** 2) / n
         weight = np.divide(noise, gap, out=np.ones_like(gap), where=gap > 0).clip(0, 1)[:, None, None]
         return Estimate(observed.mean, (1 - weight) * scatter + weight * target, observed.names)
 
     def limit(self, population: Observed) -> Estimate:
-        return Estimate(population.mean, population.scatter, population.names)
+        return Estimate(population.mean, self.view(population).scatter, population.names)
+
+    def seconds(self, n: int, dim: int) -> float:
+        return super().seconds(n, dim) + 1e-8 * dim**2 + (3e-9 * n * dim if self.kind == "ledoit_wolf" else 0)
 
 
-def _mean_fourth_power(rows: Array) -> Array:
-    return (np.einsum("rij,rij->ri", rows, rows) ** 2).mean(axis=-1)
+def _sampling_noise(observed: Observed, size: Array) -> Array:
+    """The sum of w^2 ||x x' - S||^2 over the rows x with weights w, where `size` is ||S||^2."""
+    rows = observed.deviations
+    fourth_powers = np.einsum("rij,rij->ri", rows, rows) ** 2
+    if observed.weights is None:
+        return (fourth_powers.mean(axis=-1) - size) / observed.n
+    squares = fourth_powers - 2 * np.vecdot(rows @ observed.scatter, rows) + size[:, None]
+    return np.vecdot(squares, observed.weights**2)
 
 
-class EqualWeight(ClosedForm):
+class EqualWeight(ScatterEstimator):
     """One variance and one covariance for all: its minimum-variance portfolio is the equally weighted one."""
 
     kind: Literal["equal_weight"]
 
-    def fit(self, observed: Observed) -> Estimate:
+    def fit_scatter(self, observed: Observed) -> Estimate:
         dim = observed.dim
         trace = observed.variances.sum(axis=-1)[:, None, None]
         rest = observed.total[:, None, None] - trace

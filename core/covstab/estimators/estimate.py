@@ -23,7 +23,7 @@ NO_EDGE = 1e-10
 class Estimate:
     """Covariances shaped (replicates, dim, dim). A failed one is the identity, so that algebra goes on.
 
-    `details` holds what else the fit found, such as the `lam` that it chose. Each first axis is the replicate.
+    `details` holds what else the fit found, such as the `lam` that it chose, by replicate.
     """
 
     def __init__(
@@ -41,7 +41,7 @@ class Estimate:
         self.covariance = _patched(covariance, self.failures)
         self.details = details or {}
         self._given_inverse = inverse
-        self._portfolios: dict[float | None, Portfolios] = {}
+        self._portfolios: dict[tuple[float | None, bool, float | None], Portfolios] = {}
 
     @classmethod
     def of_fits(cls, mean: Array, fits: "Fits", names: Sequence[str]) -> "Estimate":
@@ -101,12 +101,17 @@ class Estimate:
         failures = self.failures | failures
         return Estimate(self.mean, self.covariance * both, self.names, failures, inverse, self.details)
 
-    def portfolios(self, target: float | None) -> "Portfolios":
+    def portfolios(
+        self, target: float | None, short: bool = False, max_weight: float | None = None
+    ) -> "Portfolios":
         from covstab.solvers.portfolio import markowitz_stack
 
-        if target not in self._portfolios:
-            self._portfolios[target] = markowitz_stack(self.mean, self.covariance, target)
-        return self._portfolios[target]
+        mandate = target, short, max_weight
+        if mandate not in self._portfolios:
+            self._portfolios[mandate] = markowitz_stack(
+                self.mean, self.covariance, target, short=short, max_weight=max_weight
+            )
+        return self._portfolios[mandate]
 
 
 def constant_columns(covariances: Array, names: Sequence[str]) -> Failures:

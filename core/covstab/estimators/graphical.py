@@ -1,71 +1,135 @@
 """Estimators that maximise a penalised or constrained Gaussian likelihood."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Discriminator, Field, Tag
 
 from covstab.component import NonNegative, Sweep
-from covstab.estimators.base import Estimator
+from covstab.errors import NoSolutionError
+from covstab.estimators.base import ScatterEstimator
 from covstab.estimators.estimate import Estimate, constant_columns
-from covstab.estimators.observed import Observed, ScatterKind
+from covstab.estimators.observed import Observed
+from covstab.estimators.tuning import FOLDS, tuned_fit
 from covstab.matrices import scales, unit_diagonal
 
 
-class Graphical(Estimator):
-    lam: Sweep[NonNegative]
-    standardize: bool = Field(False, description="Fit the correlation matrix, and scale back.")
-    scatter: ScatterKind = Field("sample", description="`rank` fits a robust, rank-based scatter matrix.")
+def _rule_or_number(lam: Any) -> str:
+    return "<rule>" if isinstance(lam, str) and lam.isalpha() else "<number>"
 
+
+Penalty = Annotated[
+    Annotated[NonNegative, Tag("<number>")] | Annotated[Literal["ebic", "cv"], Tag("<rule>")],
+    Discriminator(_rule_or_number),
+]
+
+
+class Graphical(ScatterEstimator):
+    lam: Sweep[Penalty]
+    standardize: bool | None = Field(
+        None, description="Fit the correlation matrix, and scale back. Default: where `lam` is tuned."
+    )
+
+    leading = ("lam", "standardize")
     iterative = True
+    attractive: ClassVar[bool] = False
+
+    @property
+    def tuning(self) -> str | None:
+        return self.lam[0] if isinstance(self.lam[0], str) else None
 
     @property
     def penalty(self) -> float:
-        return self.lam[0]
+        return 0.0 if isinstance(self.lam[0], str) else self.lam[0]
 
     @property
-    def uses_sample_scatter(self) -> bool:
-        return self.scatter == "sample"
+    def standardized(self) -> bool:
+        return self._resolved("standardize")
+
+    @property
+    def penalizes_diagonal(self) -> bool:
+        return False
+
+    def variants(self) -> Iterator[Self]:
+        for variant in super().variants():
+            yield variant.model_copy(update={field: variant._resolved(field) for field in self._implied()})
+
+    def fit(self, observed: Observed) -> Estimate:
+        if self.tuning and observed.n == np.inf:
+            raise NoSolutionError(f"lam: {self.tuning} needs rows")
+        return super().fit(observed)
+
+    def fit_scatter(self, observed: Observed) -> Estimate:
+        options = {"penalize_diagonal": self.penalizes_diagonal, "attractive": self.attractive}
+        if self.tuning:
+            estimate = tuned_fit(observed, self.tuning, self.standardized, **options)
+        else:
+            fits = observed.solve(self.penalty, self.standardized, **options)
+            estimate = Estimate.of_fits(observed.mean, fits, observed.names)
+        if not self.standardized:
+            return estimate
+        return estimate.rescaled(scales(observed.scatter), constant_columns(observed.scatter, observed.names))
+
+    def limit(self, population: Observed) -> Estimate:
+        """A tuned `lam` tends to 0."""
+        if self.tuning:
+            return self.model_copy(update={"lam": [0.0]}).limit(population)
+        return super().limit(population)
 
     def seconds(self, n: int, dim: int) -> float:
-        return 5e-6 + dim**2 * 5e-8 + dim**3 * 5e-10
+        fits = {None: 1, "ebic": 25, "cv": 50}[self.tuning]
+        scatters = FOLDS * (self.scatter_seconds(n, dim) + 1e-8 * n * dim) if self.tuning == "cv" else 0
+        return super().seconds(n, dim) + scatters + fits * (5e-6 + dim**2 * 5e-8 + dim**3 * 5e-10)
 
-    def _solve(self, observed: Observed, **options: bool) -> Estimate:
-        fits = observed.solve(self.penalty, self.scatter, self.standardize, **options)
-        estimate = Estimate.of_fits(observed.mean, fits, observed.names)
-        if not self.standardize:
-            return estimate
-        scatter = observed.scatter_of(self.scatter)
-        return estimate.rescaled(scales(scatter), constant_columns(scatter, observed.names))
+    def _implied(self) -> dict[str, bool]:
+        """The defaults that depend on `lam`. Tuned, they are qgraph's, under which units do not matter."""
+        return {"standardize": self.tuning is not None}
+
+    def _resolved(self, field: str) -> bool:
+        given = getattr(self, field)
+        return self._implied()[field] if given is None else given
+
+    def _is_default(self, field: str, value: object) -> bool:
+        return super()._is_default(field, value) or value == self._implied().get(field)
 
 
 class Glasso(Graphical):
     """The graphical lasso, CXZ equation (1)."""
 
     kind: Literal["glasso"]
-    lam: Sweep[NonNegative] = Field(description="The l1 penalty. 0 gives the sample precision.")
-    penalize_diagonal: bool = Field(True, description="As CXZ and R do. scikit-learn does not.")
+    lam: Sweep[Penalty] = Field(
+        description="The l1 penalty, or `ebic` or `cv` to choose it in each fit. 0 gives the sample precision."
+    )
+    penalize_diagonal: bool | None = Field(
+        None, description="As CXZ and R do. scikit-learn and qgraph do not. Default: where `lam` is a number."
+    )
 
-    def fit(self, observed: Observed) -> Estimate:
-        return self._solve(observed, penalize_diagonal=self.penalize_diagonal)
+    @property
+    def penalizes_diagonal(self) -> bool:
+        return self._resolved("penalize_diagonal")
 
     def lipschitz(self, matrix: str, dim: int) -> float | None:
         """CXZ Theorem 4.2."""
-        plain = self.penalize_diagonal and not self.standardize and self.scatter == "sample"
-        return (
-            (dim / self.penalty) ** 2 if matrix == "precision" and plain and self.penalty > 1e-100 else None
-        )
+        plain = self.penalizes_diagonal and not self.standardized and self.uses_sample_scatter
+        if matrix == "precision" and plain and self.penalty > 1e-100:
+            return (dim / self.penalty) ** 2
+        return None
 
     @property
     def selects_edges(self) -> bool:
-        return self.penalty > 0
+        return self.tuning is not None or self.penalty > 0
+
+    def _implied(self) -> dict[str, bool]:
+        return super()._implied() | {"penalize_diagonal": self.tuning is None}
 
 
 class Attractive(Graphical):
-    lam: Sweep[NonNegative] = Field([0.0], description="An l1 penalty off the diagonal.")
+    lam: Sweep[Penalty] = Field(
+        [0.0], description="An l1 penalty off the diagonal, or `ebic` or `cv` to choose it in each fit."
+    )
 
-    def fit(self, observed: Observed) -> Estimate:
-        return self._solve(observed, penalize_diagonal=False, attractive=True)
+    attractive = True
 
     @property
     def selects_edges(self) -> bool:
@@ -86,10 +150,11 @@ class ThresholdedMtp2(Attractive):
         description="The least partial correlation that is kept."
     )
 
-    def fit(self, observed: Observed) -> Estimate:
-        full = super().fit(observed)
+    def fit_scatter(self, observed: Observed) -> Estimate:
+        full = super().fit_scatter(observed)
         kept = (-unit_diagonal(full.precision) >= self.threshold[0]) | np.eye(full.dim, dtype=bool)
         # Taking the precision as a covariance inverts it with the usual check.
         mirror = Estimate(full.mean, np.where(kept, full.precision, 0.0), full.names, full.failures)
         inverse = mirror.covariance, -mirror.log_det
-        return Estimate(full.mean, mirror.precision, full.names, mirror.precision_failures, inverse)
+        failures = mirror.precision_failures
+        return Estimate(full.mean, mirror.precision, full.names, failures, inverse, full.details)

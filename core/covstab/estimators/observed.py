@@ -8,6 +8,7 @@ import numpy as np
 from covstab.arrays import Array, Indices
 from covstab.errors import InputError, NoSolutionError
 from covstab.estimators.robust import rank_scatter
+from covstab.estimators.weights import WeightedSample, effective_rows, fading_weights, runs_of_equal_weight
 from covstab.lazy import lazy
 from covstab.matrices import diagonal, unit_diagonal
 from covstab.models.populations import Population
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from covstab.solvers import Fits
 
 ScatterKind = Literal["sample", "rank"]
+
+_ROBUST_SCATTERS = {"rank": rank_scatter}
 
 
 class Observed:
@@ -41,9 +44,12 @@ class Observed:
         self.center = center
         self.names = names
         self.ordered = ordered
+        self.weights = sample.weights if isinstance(sample, WeightedSample) else None
+        self.scatter_kind: ScatterKind = "sample"
         self._streams = streams
         self._moments = moments
         self._sample = sample
+        self._views: dict[ScatterKind | float, Observed] = {}
         self._last_fits: dict[tuple[object, ...], tuple[float, Fits]] = {}
 
     @classmethod
@@ -55,7 +61,8 @@ class Observed:
         streams: Streams | None = None,
         ordered: bool = False,
     ) -> "Observed":
-        return cls(sample, sample, sample.shape[1], center, names, streams, ordered)
+        n = effective_rows(sample.weights) if isinstance(sample, WeightedSample) else sample.shape[1]
+        return cls(sample, sample, n, center, names, streams, ordered)
 
     @classmethod
     def of_population(cls, population: Population, center: bool) -> "Observed":
@@ -89,13 +96,23 @@ class Observed:
             0 if self.center else self.mean.sum(axis=1) ** 2
         )
 
+    @lazy
+    def spectrum(self) -> tuple[Array, Array]:
+        """The scatter's eigenvalues, largest first, and eigenvectors as columns. Zero ones may be left out."""
+        if self._moments is not self._sample or 2 * self._with_rows.shape[1] > self.dim:
+            values, vectors = np.linalg.eigh(self.scatter)
+            return values[:, ::-1], vectors[:, :, ::-1]
+        weights = 1 / self.n if self.weights is None else self.weights
+        vectors, lengths, _ = np.linalg.svd(self.deviations.mT * np.sqrt(weights), full_matrices=False)
+        return lengths**2, vectors
+
     @property
     def rows(self) -> Array:
         return self._with_rows.rows
 
     @property
     def deviations(self) -> Array:
-        """The rows whose second moment is the scatter."""
+        """The rows whose second moment is the sample scatter."""
         return self._with_rows.deviations if self.center else self.rows
 
     @property
@@ -103,6 +120,28 @@ class Observed:
         if self._sample is None:
             raise NoSolutionError("the estimator needs rows, so its limit is unknown")
         return self._sample
+
+    def fading(self, half_life: float | None) -> "Observed":
+        """The same rows as a series in which older ones weigh less. Its n is the effective number of rows."""
+        if half_life is None:
+            return self
+        if self.n == np.inf:
+            raise NoSolutionError("with a half_life the estimator needs rows, and has no limit")
+        if half_life not in self._views:
+            sample = WeightedSample(self.rows, fading_weights(self.rows.shape[1], half_life))
+            self._views[half_life] = Observed.of_sample(sample, self.center, self.names, self._streams, True)
+        return self._views[half_life]
+
+    def with_scatter(self, kind: ScatterKind) -> "Observed":
+        """The same rows with another scatter matrix. A robust one is always centred."""
+        if kind == self.scatter_kind:
+            return self
+        if kind not in self._views:
+            moments = Moments(self.mean, _ROBUST_SCATTERS[kind](self.rows, self.weights))
+            view = Observed(moments, self._sample, self.n, True, self.names, self._streams, self.ordered)
+            view.scatter_kind = kind
+            self._views[kind] = view
+        return self._views[kind]
 
     def generators(self, purpose: str) -> Iterator[np.random.Generator]:
         """A generator for each replicate in turn, valid until the next is taken.
@@ -122,28 +161,34 @@ class Observed:
             positions = np.broadcast_to(np.arange(n), (replicates, n))
         else:
             positions = np.array([generator.permutation(n) for generator in self.generators("folds")])
-        for fold in np.array_split(np.arange(n), count):
-            yield self._part(np.delete(positions, fold, axis=1)), self._part(positions[:, fold])
+        if self.weights is None:
+            runs = np.array_split(np.arange(n), count)
+        else:
+            runs = runs_of_equal_weight(self.weights, count)
+        for run in runs:
+            yield self._part(np.delete(positions, run, axis=1)), self._part(positions[:, run])
 
     def _part(self, positions: Indices) -> "Observed":
         rows = self.rows[np.arange(len(positions))[:, None], positions]
-        return Observed.of_sample(Sample(rows), self.center, self.names, self._streams, self.ordered)
+        if self.weights is None:
+            sample = Sample(rows)
+        else:
+            weights = self.weights[positions[0]]  # Weighted rows are ordered, so all replicates split alike.
+            sample = WeightedSample(rows, weights / weights.sum())
+        part = Observed.of_sample(sample, self.center, self.names, self._streams, self.ordered)
+        return part.with_scatter(self.scatter_kind)
 
     def scatter_of(self, kind: ScatterKind) -> Array:
-        return self.scatter if kind == "sample" else self._rank_scatter
+        return self.with_scatter(kind).scatter
 
-    @lazy
-    def _rank_scatter(self) -> Array:
-        return rank_scatter(self.rows)
-
-    def solve(self, lam: float, scatter: ScatterKind, standardize: bool, **options: bool) -> "Fits":
+    def solve(self, lam: float, standardize: bool, **options: bool) -> "Fits":
         """Solve the log-determinant problem, starting from the last solution that differs only in `lam`."""
         from covstab.solvers import solve_stack
 
-        path = (scatter, standardize, *sorted(options.items()))
+        path = (standardize, *sorted(options.items()))
         last_lam, fits = self._last_fits.get(path, (None, None))
         if fits is None or lam != last_lam:
-            matrices = unit_diagonal(self.scatter_of(scatter)) if standardize else self.scatter_of(scatter)
+            matrices = unit_diagonal(self.scatter) if standardize else self.scatter
             fits = solve_stack(matrices, lam, start=fits, names=self.names, **options)
             self._last_fits[path] = lam, fits
         return fits

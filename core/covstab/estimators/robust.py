@@ -5,48 +5,85 @@ from statistics import NormalDist
 import numpy as np
 
 from covstab.arrays import Array
+from covstab.estimators.weights import WeightedSample
 from covstab.matrices import outer, symmetrized, unit_diagonal
 from covstab.models.sample import Sample
 
 _NORMAL = NormalDist()
 _BULK = 0.85
 _BULK_REACH = _NORMAL.inv_cdf((1 + _BULK) / 2)
+_WIDE = 8
+_KRYLOV_STEPS = 2
 _CLIP = 2.5
 _CLIPPED_VARIANCE = 1 + 2 * (_CLIP**2 - 1) * _NORMAL.cdf(-_CLIP) - 2 * _CLIP * _NORMAL.pdf(_CLIP)
 
 
-def rank_scatter(rows: Array) -> Array:
+def rank_scatter(rows: Array, weights: Array | None = None) -> Array:
     """Spearman correlations and winsorised standard deviations, both consistent for Gaussian rows.
 
     `rows` is shaped (replicates, n, dim). The correlation is `2 sin(pi rho / 6)`, with negative eigenvalues
-    set to zero and the unit diagonal restored.
+    set to zero and the unit diagonal restored. With `weights`, every rank, quantile and moment is weighted.
     """
     columns = np.ascontiguousarray(rows.mT)
     order = columns.argsort(axis=-1)
     ordered = np.take_along_axis(columns, order, axis=-1)
     ranks = np.empty_like(columns)
-    np.put_along_axis(ranks, order, _midranks(ordered), axis=-1)
-    correlation = 2 * np.sin(np.pi / 6 * unit_diagonal(Sample(ranks.mT).covariance))
-    return np.stack([_semidefinite(each) for each in correlation]) * outer(_winsorised_sd(ordered))
+    ordered_weights = None if weights is None else weights[order]
+    np.put_along_axis(ranks, order, _midranks(ordered, ordered_weights), axis=-1)
+    ranked = Sample(ranks.mT) if weights is None else WeightedSample(ranks.mT, weights)
+    correlation = 2 * np.sin(np.pi / 6 * unit_diagonal(ranked.covariance))
+    repaired = [_semidefinite(*each) for each in zip(correlation, ranked.deviations, strict=True)]
+    sd = _winsorised_sd(ordered) if ordered_weights is None else _weighted_sd(ordered, ordered_weights)
+    return np.stack(repaired) * outer(sd)
 
 
-def _midranks(ordered: Array) -> Array:
-    """The ranks of sorted values, where ties share the mean of theirs."""
-    n = ordered.shape[-1]
+def _midranks(ordered: Array, weights: Array | None) -> Array:
+    """The ranks of sorted values, where ties share the mean of theirs. A weighted rank is the weight below."""
     starts = np.ones(ordered.shape, dtype=bool)
     starts[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
     first = np.flatnonzero(starts)
     lengths = np.diff(first, append=starts.size)
-    return np.repeat(first % n + (lengths - 1) / 2, lengths).reshape(ordered.shape)
+    if weights is None:
+        middles = first % ordered.shape[-1] + (lengths - 1) / 2
+    else:
+        through = weights.cumsum(axis=-1).ravel()
+        middles = (through[first] - weights.ravel()[first] + through[first + lengths - 1]) / 2
+    return np.repeat(middles, lengths).reshape(ordered.shape)
 
 
-def _semidefinite(correlation: Array) -> Array:
+def is_definite(matrix: Array) -> bool:
     try:
-        np.linalg.cholesky(correlation)
+        np.linalg.cholesky(matrix)
     except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+def _semidefinite(correlation: Array, ranks: Array) -> Array:
+    if len(correlation) >= max(_WIDE * len(ranks), 200):
+        values, vectors = _spectrum_near(correlation, ranks.T)
+    elif is_definite(correlation):
+        return correlation
+    else:
         values, vectors = np.linalg.eigh(correlation)
-        return unit_diagonal(symmetrized((vectors * values.clip(0)) @ vectors.T))
-    return correlation
+    return unit_diagonal(symmetrized((vectors * values.clip(0)) @ vectors.T))
+
+
+def _spectrum_near(correlation: Array, ranks: Array) -> tuple[Array, Array]:
+    """The eigenvalues and eigenvectors within a Krylov space that starts from the span of the ranks.
+
+    The sine is nearly linear, and what it takes away is nearly semidefinite. So the positive eigenvalues stay
+    close to that span, which is all that the Spearman matrix has.
+    """
+    basis = np.linalg.qr(ranks).Q
+    image = correlation @ basis
+    for _ in range(_KRYLOV_STEPS):
+        outside = image[:, -ranks.shape[1] :]
+        for _ in range(2):  # Once is not enough where little lies outside.
+            outside = np.linalg.qr(outside - basis @ (basis.T @ outside)).Q
+        basis, image = np.hstack([basis, outside]), np.hstack([image, correlation @ outside])
+    values, vectors = np.linalg.eigh(basis.T @ image)
+    return values[values > 0], basis @ vectors[:, values > 0]
 
 
 def _winsorised_sd(ordered: Array) -> Array:
@@ -61,3 +98,21 @@ def _winsorised_sd(ordered: Array) -> Array:
     place = np.minimum(ties + (_BULK * (n - ties)).astype(int), n - 1)
     guess = np.take_along_axis(np.sort(np.abs(deviations)), place, axis=-1) / _BULK_REACH
     return deviations.clip(-_CLIP * guess, _CLIP * guess).std(axis=-1) / np.sqrt(_CLIPPED_VARIANCE)
+
+
+def _weighted_sd(ordered: Array, weights: Array) -> Array:
+    """The same with weighted quantiles and moments. The weights are in the order of the values."""
+    deviations = ordered - _quantile(ordered, weights, 0.5)
+    tied = np.sum(weights, axis=-1, where=deviations == 0, keepdims=True)
+    by_size = np.abs(deviations).argsort(axis=-1)
+    sizes, size_weights = (np.take_along_axis(each, by_size, -1) for each in (np.abs(deviations), weights))
+    guess = _quantile(sizes, size_weights, tied + _BULK * (1 - tied)) / _BULK_REACH
+    clipped = deviations.clip(-_CLIP * guess, _CLIP * guess)
+    clipped -= np.vecdot(weights, clipped)[..., None]
+    return np.sqrt(np.vecdot(weights, clipped**2) / _CLIPPED_VARIANCE)
+
+
+def _quantile(ordered: Array, weights: Array, share: Array | float) -> Array:
+    """The first sorted value at which the weight so far exceeds `share`."""
+    place = np.count_nonzero(weights.cumsum(axis=-1)[..., :-1] <= share, axis=-1, keepdims=True)
+    return np.take_along_axis(ordered, place, axis=-1)
