@@ -58,7 +58,9 @@ class Estimator(Named):
 class ScatterEstimator(Estimator):
     """An estimator that starts from a scatter matrix, which may be robust, and may let old rows fade."""
 
-    scatter: ScatterKind = Field("sample", description="`rank` starts from a robust, rank-based matrix.")
+    scatter: ScatterKind = Field(
+        "sample", description="`rank` is robust to bad cells. `polychoric` is for ordinal items."
+    )
     half_life: Sweep[Annotated[float, Field(ge=1, le=1e12)]] = unset_sweep(
         "The age, in rows, at which a row weighs half as much as the last one. Default: equal weights."
     )

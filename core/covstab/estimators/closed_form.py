@@ -87,7 +87,7 @@ class Shrinkage(ScatterEstimator):
             noise = (size + (dim * level) ** 2) / (n + 1)
         elif self.scatter == "sample":
             noise = _sampling_noise(observed, size)
-        else:  # A robust scatter is no mean over rows, so its noise is taken to be that of Gaussian ones.
+        else:  # Such a scatter is no mean over rows, so its noise is taken to be that of Gaussian ones.
             noise = (size + (dim * level) ** 2) / n
         weight = np.divide(noise, gap, out=np.ones_like(gap), where=gap > 0).clip(0, 1)[:, None, None]
         return Estimate(observed.mean, (1 - weight) * scatter + weight * target, observed.names)

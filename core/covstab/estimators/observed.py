@@ -7,6 +7,7 @@ import numpy as np
 
 from covstab.arrays import Array, Indices
 from covstab.errors import InputError, NoSolutionError
+from covstab.estimators.polychoric import polychoric_scatter
 from covstab.estimators.robust import rank_scatter
 from covstab.estimators.weights import WeightedSample, effective_rows, fading_weights, runs_of_equal_weight
 from covstab.lazy import lazy
@@ -18,9 +19,9 @@ from covstab.models.streams import Streams, fixed_generator
 if TYPE_CHECKING:
     from covstab.solvers import Fits
 
-ScatterKind = Literal["sample", "rank"]
+ScatterKind = Literal["sample", "rank", "polychoric"]
 
-_ROBUST_SCATTERS = {"rank": rank_scatter}
+_OTHER_SCATTERS = {"rank": rank_scatter, "polychoric": polychoric_scatter}
 
 
 class Observed:
@@ -133,11 +134,11 @@ class Observed:
         return self._views[half_life]
 
     def with_scatter(self, kind: ScatterKind) -> "Observed":
-        """The same rows with another scatter matrix. A robust one is always centred."""
+        """The same rows with another scatter matrix. All but `sample` are always centred."""
         if kind == self.scatter_kind:
             return self
         if kind not in self._views:
-            moments = Moments(self.mean, _ROBUST_SCATTERS[kind](self.rows, self.weights))
+            moments = Moments(self.mean, _OTHER_SCATTERS[kind](self.rows, self.weights))
             view = Observed(moments, self._sample, self.n, True, self.names, self._streams, self.ordered)
             view.scatter_kind = kind
             self._views[kind] = view

@@ -5,15 +5,14 @@ from statistics import NormalDist
 import numpy as np
 
 from covstab.arrays import Array
+from covstab.estimators.definite import semidefinite, semidefinite_near
 from covstab.estimators.weights import WeightedSample
-from covstab.matrices import outer, symmetrized, unit_diagonal
+from covstab.matrices import outer, unit_diagonal
 from covstab.models.sample import Sample
 
 _NORMAL = NormalDist()
 _BULK = 0.85
 _BULK_REACH = _NORMAL.inv_cdf((1 + _BULK) / 2)
-_WIDE = 8
-_KRYLOV_STEPS = 2
 _CLIP = 2.5
 _CLIPPED_VARIANCE = 1 + 2 * (_CLIP**2 - 1) * _NORMAL.cdf(-_CLIP) - 2 * _CLIP * _NORMAL.pdf(_CLIP)
 
@@ -32,7 +31,7 @@ def rank_scatter(rows: Array, weights: Array | None = None) -> Array:
     np.put_along_axis(ranks, order, _midranks(ordered, ordered_weights), axis=-1)
     ranked = Sample(ranks.mT) if weights is None else WeightedSample(ranks.mT, weights)
     correlation = 2 * np.sin(np.pi / 6 * unit_diagonal(ranked.covariance))
-    repaired = [_semidefinite(*each) for each in zip(correlation, ranked.deviations, strict=True)]
+    repaired = [_repaired(*each) for each in zip(correlation, ranked.deviations, strict=True)]
     sd = _winsorised_sd(ordered) if ordered_weights is None else _weighted_sd(ordered, ordered_weights)
     return np.stack(repaired) * outer(sd)
 
@@ -51,39 +50,13 @@ def _midranks(ordered: Array, weights: Array | None) -> Array:
     return np.repeat(middles, lengths).reshape(ordered.shape)
 
 
-def is_definite(matrix: Array) -> bool:
-    try:
-        np.linalg.cholesky(matrix)
-    except np.linalg.LinAlgError:
-        return False
-    return True
-
-
-def _semidefinite(correlation: Array, ranks: Array) -> Array:
-    if len(correlation) >= max(_WIDE * len(ranks), 200):
-        values, vectors = _spectrum_near(correlation, ranks.T)
-    elif is_definite(correlation):
-        return correlation
-    else:
-        values, vectors = np.linalg.eigh(correlation)
-    return unit_diagonal(symmetrized((vectors * values.clip(0)) @ vectors.T))
-
-
-def _spectrum_near(correlation: Array, ranks: Array) -> tuple[Array, Array]:
-    """The eigenvalues and eigenvectors within a Krylov space that starts from the span of the ranks.
-
-    The sine is nearly linear, and what it takes away is nearly semidefinite. So the positive eigenvalues stay
-    close to that span, which is all that the Spearman matrix has.
-    """
-    basis = np.linalg.qr(ranks).Q
-    image = correlation @ basis
-    for _ in range(_KRYLOV_STEPS):
-        outside = image[:, -ranks.shape[1] :]
-        for _ in range(2):  # Once is not enough where little lies outside.
-            outside = np.linalg.qr(outside - basis @ (basis.T @ outside)).Q
-        basis, image = np.hstack([basis, outside]), np.hstack([image, correlation @ outside])
-    values, vectors = np.linalg.eigh(basis.T @ image)
-    return values[values > 0], basis @ vectors[:, values > 0]
+def _repaired(correlation: Array, ranks: Array) -> Array:
+    n, dim = ranks.shape
+    if dim < max(4 * n, 200):
+        return semidefinite(correlation)
+    # The sine is nearly linear, and what it takes away is nearly semidefinite. So the positive part stays
+    # close to the span of the ranks, which is all that Spearman's matrix has.
+    return semidefinite_near(correlation, ranks.T)
 
 
 def _winsorised_sd(ordered: Array) -> Array:

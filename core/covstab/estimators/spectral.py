@@ -9,9 +9,9 @@ from pydantic import Field
 from covstab.arrays import Array
 from covstab.component import NonNegative, Sweep, unset_sweep
 from covstab.estimators.base import ScatterEstimator
+from covstab.estimators.definite import is_definite
 from covstab.estimators.estimate import Estimate
 from covstab.estimators.observed import Observed
-from covstab.estimators.robust import is_definite
 from covstab.matrices import diagonal, outer, scales, symmetrized
 
 MOST_FACTORS = 8

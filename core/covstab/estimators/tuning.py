@@ -93,7 +93,7 @@ def by_cross_validation(observed: Observed, standardize: bool, **options: bool) 
         training = training + from_diagonal(np.where(diagonal(training) > 0, 0, diagonal(whole)))
         units = outer(scales(training))
         if observed.scatter_kind != "sample":
-            # The few rows of a fold give a robust correlation, but no robust variance.
+            # The few rows of a fold give such correlations, but no variance that resists bad cells.
             test = unit_diagonal(test) * units
         if standardize:
             training, test = training / units, test / units
