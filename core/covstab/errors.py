@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class CovstabError(ValueError):
     """Base of every error that is about the user's problem and not about the machine."""
+
+    partial: Any = None
+    """The `Result` of a study's other cells, if this stopped only some."""
 
 
 class InputError(CovstabError):
@@ -37,6 +41,9 @@ class ConvergenceError(CovstabError):
 
 class StudyError(RuntimeError):
     """A study stopped because one of its tasks could not be completed."""
+
+    partial: Any = None
+    """The `Result` of a study's other cells, if this stopped only some."""
 
 
 @contextmanager

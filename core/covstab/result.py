@@ -1,18 +1,20 @@
-"""What a study returns: tables, a report, and one file that holds it all."""
+"""What a study returns: an archive of tables, with its report and its files."""
 
 import io
-import json
-from contextlib import suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import pyarrow.parquet as pq
+from typing import IO, TYPE_CHECKING
 
 from covstab.errors import InputError
 from covstab.lazy import lazy
 from covstab.results.archive import ARCHIVE, Archive
+from covstab.results.earlier import adopt_origin, adopt_unlisted_result
 from covstab.results.exports import EXPORTS
+from covstab.results.files import SPEC, Writers, archive_files
+from covstab.results.folder import claim, write_files
+from covstab.results.schemas import SCHEMAS, network
+from covstab.spec.spec import Spec
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,14 +22,13 @@ if TYPE_CHECKING:
     from covstab.report.contents import Contents
 
 REPORT = "report.html"
-MOST_TEXT_ROWS = 100_000
 
 
 class Result(Archive):
     """The tables of a study, as pandas DataFrames, with the spec and the versions that made them."""
 
     def summary(self) -> str:
-        """The findings and the main rows, as text for a terminal."""
+        """The answer and the main rows, as text for a terminal."""
         from covstab.report.terminal import summarise
 
         return summarise(self._report)
@@ -38,36 +39,39 @@ class Result(Archive):
 
     def files(self) -> list[str]:
         """The names that `render` knows."""
-        figures = [f"{name}.svg" for name in self._report.figure_names]
-        return [REPORT, *self._table_files(), *figures, "spec.json", ARCHIVE]
+        return list(self._writers())
 
     def render(self, name: str) -> bytes:
-        if name == ARCHIVE:
-            return self.to_bytes()
-        if name == "spec.json":
-            return json.dumps(self.spec, indent=2).encode()
-        if name in self._table_files():
-            table, suffix = name.split(".")
-            return self._parquet[table] if suffix == "parquet" else EXPORTS[suffix](self.table(table))
-        if name not in self.files():
+        buffer = io.BytesIO()
+        self.write(name, buffer)
+        return buffer.getvalue()
+
+    def write(self, name: str, file: IO[bytes]) -> None:
+        """`render`, for a file that may be too large to hold."""
+        write = archive_files(self).get(name) or self._writers().get(name)
+        if write is None:
             raise InputError(f"this result has no file {name}")
-        if name != REPORT:
-            return self._report.illustration(name.removesuffix(".svg")).svg.encode()
+        write(file)
+
+    def save(self, folder: str | PathLike[str], origin: str | None = None) -> None:
+        """Write every file into a folder, in place of those of a result that was saved there before.
+
+        It raises, and writes nothing, if that would replace any other file. See `claim` for `origin`.
+        """
+        adopt_unlisted_result(Path(folder))
+        write_files(Path(folder), self._writers(), origin)
+
+    def _writers(self) -> Writers:
+        figures = {f"{name}.svg": partial(self._write_figure, name) for name in self._report.figure_names}
+        return archive_files(self) | figures | {REPORT: self._write_page}
+
+    def _write_figure(self, name: str, file: IO[bytes]) -> None:
+        file.write(self._report.illustration(name).svg.encode())
+
+    def _write_page(self, file: IO[bytes]) -> None:
         from covstab.report.page import make_page
 
-        return make_page(self._report).encode()
-
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write every file into a folder, in place of those of a result that was saved there before."""
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        earlier = set()
-        with suppress(FileNotFoundError, InputError):
-            earlier = set(Result.load(folder).files())
-        for name in reversed(self.files()):  # The archive comes first, since the others can be made from it.
-            (folder / name).write_bytes(self.render(name))
-        for name in earlier - set(self.files()):
-            (folder / name).unlink(missing_ok=True)
+        file.write(make_page(self._report).encode())
 
     @lazy
     def _report(self) -> "Contents":
@@ -76,12 +80,17 @@ class Result(Archive):
 
         return Contents(self)
 
-    def _table_files(self) -> list[str]:
-        names = []
-        for table, content in self._parquet.items():
-            bulky = table == "replicates" and pq.read_metadata(io.BytesIO(content)).num_rows > MOST_TEXT_ROWS
-            names += [f"{table}.{suffix}" for suffix in ("parquet", *(() if bulky else EXPORTS))]
-        return names
-
     def __repr__(self) -> str:
-        return f"<covstab.Result with the tables {', '.join(self.tables)}>"
+        return (
+            f"<covstab.Result{', partial,' if self.partial else ''} with the tables {', '.join(self.tables)}>"
+        )
+
+
+def claim_result(folder: Path, spec: Spec, origin: str | None = None) -> None:
+    """Raise, before the work, if the result of `spec` could not be saved in `folder`."""
+    adopt_unlisted_result(folder)
+    if origin is not None:
+        adopt_origin(folder, spec, origin)
+    tables = [table for table in (*SCHEMAS, "replicates") if spec.edges or table not in network.SCHEMAS]
+    names = [f"{table}.{suffix}" for table in tables for suffix in ("parquet", *EXPORTS)]
+    claim(folder, [ARCHIVE, SPEC, REPORT, *names], origin)

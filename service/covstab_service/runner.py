@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
-from covstab.engine.scheduler import Run, Scheduler
+from covstab.engine.run import Run
+from covstab.engine.scheduler import Scheduler
 from covstab.errors import CovstabError, StudyError
 from covstab_service.logs import configure_logs, log
 from covstab_service.settings import Settings

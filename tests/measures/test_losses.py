@@ -39,7 +39,7 @@ EXPECTED = {
 
 
 def score(entry):
-    reference = Reference(Truth(LocationScale(np.zeros(3), TRUE)), lambda: (TRUE, TRUE))
+    reference = Reference(Truth(LocationScale(np.zeros(3), TRUE)), lambda: (TRUE, TRUE), None)
     values, failures = build(AnyLoss, entry).score(Estimate(np.zeros((1, 3)), FITTED[None], "abc"), reference)
     assert not failures
     return values[0]

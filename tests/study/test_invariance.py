@@ -6,6 +6,7 @@ from pandas.testing import assert_frame_equal
 
 import covstab
 from covstab.engine.scheduler import drive
+from covstab.engine.store import MemoryStore
 from covstab.engine.threads import ThreadEngine
 from covstab.running import result_of
 from covstab.spec.spec import load_spec
@@ -39,6 +40,7 @@ def test_blocks_and_workers_change_nothing(expected, block_size):
 
 def test_splitting_the_scenarios_changes_nothing(expected, monkeypatch):
     monkeypatch.setattr(sizing, "REPLICATE_SECONDS", 0)
+    monkeypatch.setattr(sizing, "STRIP_BYTES", 1)
     assert_same_tables(covstab.run(STUDY), expected)
 
 
@@ -60,11 +62,15 @@ def test_the_resolved_spec_gives_the_same_result_and_another_seed_does_not(expec
     assert not np.isin(covstab.run(STUDY, seed=2).risk["mean"].dropna(), expected.risk["mean"]).any()
 
 
-class Counting(dict):
-    writes = 0
+class Counting(MemoryStore):
+    def __init__(self, saved=()):
+        super().__init__()
+        self.written = []
+        for key, value in saved:
+            super().__setitem__(key, value)
 
     def __setitem__(self, key, value):
-        self.writes += 1
+        self.written.append(key)
         super().__setitem__(key, value)
 
 
@@ -77,23 +83,22 @@ def finish(plan, store):
 
 
 def test_a_study_resumes_from_any_saved_tasks(expected):
-    plan, whole = Plan(load_spec(STUDY | {"block_size": 25})), {}
+    plan, whole = Plan(load_spec(STUDY | {"block_size": 25})), MemoryStore()
     finish(plan, whole)
     for count in 1, len(whole) // 3, len(whole) - 1, len(whole):
         store = Counting(list(whole.items())[:count])
         assert_same_tables(finish(plan, store), expected)
-        assert (
-            store.writes <= len(whole) - count + 6
-        )  # Blocks run again only for a transport that is missing.
+        # Pieces run again only for a comparison that is missing.
+        assert len(store.written) <= len(whole) - count + 6
 
 
 def test_tasks_of_another_numerics_version_are_not_used(monkeypatch):
-    old, store = {}, Counting()
+    old = MemoryStore()
     finish(Plan(load_spec(spec())), old)
-    store.update(dict.fromkeys(old, b"not readable"))
+    store = Counting((key, b"not readable") for key in old)
     monkeypatch.setattr(design, "NUMERICS_VERSION", design.NUMERICS_VERSION + 1)
     finish(Plan(load_spec(spec())), store)
-    assert store.writes == len(old)
+    assert len(store.written) == len(old)
 
 
 def test_the_data_decide_the_draws_and_not_their_path(tmp_path):

@@ -27,7 +27,7 @@ def test_the_risk_is_the_mean_of_the_replicates(result):
 
 def test_every_format_holds_the_same_numbers(result, tmp_path):
     result.save(tmp_path)
-    assert {file.name for file in tmp_path.iterdir()} == set(result.files())
+    assert {file.name for file in tmp_path.iterdir()} == {*result.files(), ".covstab.json"}
     for copy in (
         pd.read_csv(tmp_path / "risk.csv"),
         pd.DataFrame(json.loads((tmp_path / "risk.json").read_text())),
@@ -44,7 +44,7 @@ def test_saving_over_another_result_leaves_none_of_its_files_and_all_of_the_user
     (tmp_path / "notes.csv").write_text("mine")
     plain = covstab.run(spec())
     plain.save(tmp_path)
-    assert {file.name for file in tmp_path.iterdir()} == {*plain.files(), "notes.csv"}
+    assert {file.name for file in tmp_path.iterdir()} == {*plain.files(), "notes.csv", ".covstab.json"}
 
 
 def test_a_stored_result_of_format_1_opens_whole_and_its_spec_still_runs():

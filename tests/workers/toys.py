@@ -8,8 +8,11 @@ import numpy as np
 import psutil
 from threadpoolctl import threadpool_info
 
-from covstab.engine.scheduler import Run, Scheduler, drive
+from covstab.engine.run import Run
+from covstab.engine.scheduler import Scheduler, drive
+from covstab.engine.store import MemoryStore
 from covstab.engine.task import Task
+from covstab.engine.workload import Part
 from covstab.errors import InputError
 from covstab_workers import connect
 
@@ -32,22 +35,22 @@ class Toy:
         self.shared = shared
         self.total = sum(task.work for stage in stages for task in stage)
 
-    def stages(self, store):
-        return iter(self._stages)
+    def parts(self, store, cores):
+        return iter([Part("the toy", iter(self._stages))])
 
 
 def task(key, function, *args, **options):
-    return Task(key, f"task {key}", function, args, work=1, **options)
+    return Task(key, function, args, work=1, **options)
 
 
 def run(engine, plan):
-    store = {}
+    store = MemoryStore()
     drive(plan, engine, store)
     return store
 
 
 def run_together(engine, *plans):
-    runs, scheduler = [Run(plan, {}) for plan in plans], Scheduler(engine)
+    runs, scheduler = [Run(plan, MemoryStore()) for plan in plans], Scheduler(engine)
     for each in runs:
         scheduler.add(each)
     while not all(each.finished for each in runs):
@@ -57,7 +60,7 @@ def run_together(engine, *plans):
 
 def cancel_once_started(engine, marker):
     """Returns the pid of a worker whose task would have run for ever."""
-    endless, scheduler = Run(Toy([task("a", spin, marker)]), {}), Scheduler(engine)
+    endless, scheduler = Run(Toy([task("a", spin, marker)]), MemoryStore()), Scheduler(engine)
     scheduler.add(endless)
     while not marker.exists() or not marker.read_text():
         scheduler.step(0.05)

@@ -1,86 +1,11 @@
 """The loop that serves `covstab.run`, the command line and the server: submit, wait, save."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
-from typing import Protocol
+from collections.abc import Callable, Hashable
 
-from covstab.engine.task import Engine, Outcome, Task, TaskStore
-from covstab.errors import CovstabError, StudyError
-
-
-class Workload(Protocol):
-    """The loop's view of a study."""
-
-    @property
-    def shared(self) -> object:
-        """What every task gets as its first argument."""
-
-    @property
-    def total(self) -> int:
-        """The work of all tasks together."""
-
-    def stages(self, store: TaskStore) -> Iterator[list[Task] | int]:
-        """Lazily, the tasks that `store` leaves to do, each after those that it needs.
-
-        A bulky result is taken only within its own stage. A number is work that was done earlier.
-        """
-
-
-class Run:
-    """One study on its way through the loop."""
-
-    def __init__(self, plan: Workload, store: TaskStore) -> None:
-        self.plan = plan
-        self.store = store
-        self.done = 0
-        self.error: Exception | None = None
-        self._stages: Iterator[list[Task] | int] | None = plan.stages(store)
-        self._waiting: list[Task] = []
-        self._unfinished: set[str] = set()
-        self._bulk: dict[str, object] = {}
-        self._takers: Counter[str] = Counter()
-
-    @property
-    def finished(self) -> bool:
-        return self.error is not None or (self._stages is None and not self._unfinished)
-
-    def next_task(self) -> tuple[Task, list[bytes], list[object]] | None:
-        """The earliest task that can start, with its inputs. Earliest first frees bulky results soonest."""
-        position = 0
-        while position < len(self._waiting) or self._plan_further():
-            task = self._waiting[position]
-            if self._unfinished.isdisjoint(task.reads) and self._unfinished.isdisjoint(task.takes):
-                del self._waiting[position]
-                return task, [self.store[key] for key in task.reads], [self._bulk[key] for key in task.takes]
-            position += 1
-        return None
-
-    def record(self, task: Task, outcome: Outcome) -> None:
-        if isinstance(outcome.error, CovstabError):
-            raise outcome.error
-        if outcome.error is not None:
-            raise StudyError(f"{task.label} failed: {outcome.error}") from outcome.error
-        self.store[task.key] = outcome.saved
-        self.done += task.work
-        self._unfinished.remove(task.key)
-        if task.key in self._takers:
-            self._bulk[task.key] = outcome.bulk
-        for key in task.takes:
-            self._takers[key] -= 1
-            if not self._takers[key]:
-                del self._takers[key], self._bulk[key]
-
-    def _plan_further(self) -> bool:
-        for stage in self._stages or ():
-            if isinstance(stage, int):
-                self.done += stage
-            elif stage:
-                self._waiting += stage
-                self._unfinished.update(task.key for task in stage)
-                self._takers.update(key for task in stage for key in task.takes)
-                return True
-        self._stages = None
-        return False
+from covstab.engine.run import Run
+from covstab.engine.task import Engine, Task, TaskStore
+from covstab.engine.workload import Workload
 
 
 class Scheduler:
@@ -125,6 +50,7 @@ class Scheduler:
         willing = [run for run in self._queue if not run.finished]
         while willing and len(self._in_flight) < self.engine.window:
             run = min(willing, key=self._load.__getitem__)
+            run.cores = self.engine.cores
             try:
                 ready = run.next_task()
             except Exception as error:

@@ -15,7 +15,6 @@ class Task:
     """
 
     key: str
-    label: str
     function: Callable[..., tuple[bytes, Any]]
     args: tuple[Any, ...] = ()
     reads: tuple[str, ...] = ()
@@ -24,6 +23,8 @@ class Task:
     """Bytes that the task needs at its peak."""
     work: int = 0
     """Its share of the study's progress, in fits."""
+    seconds: float = 0.0
+    """An estimate of its time."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ class Outcome:
 
 class Engine(Protocol):
     """Runs tasks. It retries faults of the infrastructure, a bounded number of times, and nothing else."""
+
+    @property
+    def cores(self) -> int: ...
 
     @property
     def window(self) -> int:
@@ -58,10 +62,13 @@ class Engine(Protocol):
 
 
 class TaskStore(Protocol):
-    """The small results of finished tasks, by key. A dict will do; a durable one makes a study resumable."""
+    """The small results of finished tasks, by key. A durable one makes a study resumable."""
 
     def __contains__(self, key: str, /) -> bool: ...
 
     def __getitem__(self, key: str, /) -> bytes: ...
 
     def __setitem__(self, key: str, value: bytes, /) -> None: ...
+
+    def keys_in(self, group: str, /) -> list[str]:
+        """The keys that start with `group` and a slash."""

@@ -26,12 +26,12 @@ class ThreadEngine:
         if workers is not None and workers < 1:
             raise InputError(f"workers must be at least 1, not {workers}")
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._workers = workers or cores
+        self.cores = workers or cores
         self._running: dict[Future[tuple[bytes, Any]], Event] = {}
 
     def __enter__(self) -> Self:
         self._one_blas_thread = _thread_pools().limit(limits=1, user_api="blas")
-        self._pool = ThreadPoolExecutor(self._workers, "covstab")
+        self._pool = ThreadPoolExecutor(self.cores, "covstab")
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -42,7 +42,7 @@ class ThreadEngine:
 
     @property
     def window(self) -> int:
-        return 2 * self._workers
+        return 2 * self.cores
 
     def share(self, value: object) -> object:
         return value

@@ -26,6 +26,8 @@ class Population(ABC):
     rows: Array | None = None
     """The whole population, where it is finite."""
     independent_rows = True
+    ordered = False
+    """Whether the rows of a sample follow each other in time."""
 
     @property
     def dim(self) -> int:

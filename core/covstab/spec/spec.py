@@ -28,7 +28,13 @@ class Spec(Strict):
     title: str | None = Field(None, max_length=200, description="The heading of the report.")
     description: str | None = Field(None, max_length=5000, description="Shown under the heading.")
     seed: Seed = Field(0, description="Decides every random draw.")
-    replications: int = Field(100, ge=1, description="Samples drawn for each row of the tables.")
+    replications: int = Field(
+        100, ge=1, description="Samples drawn for each row of the tables. With `target_error`, the most."
+    )
+    target_error: Annotated[float, Field(gt=0, lt=1)] | None = Field(
+        None,
+        description="A cell stops once each standard error is within this share of its mean or distance.",
+    )
     sample_sizes: Several[Annotated[int, Field(ge=1)]] = Field(description="Rows in a sample, n.")
     center: bool = Field(
         True, description="false: the mean is known to be zero. The divisor is n either way."

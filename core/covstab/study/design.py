@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from covstab.component import Component, Named, digest
@@ -17,7 +17,7 @@ from covstab.models.inputs import Tables
 from covstab.spec.spec import Spec
 from covstab.study.limits import Limits
 
-NUMERICS_VERSION = 2
+NUMERICS_VERSION = 3
 """Raise it with any change to a task's result, so that saved tasks of two versions are never mixed."""
 
 Part = TypeVar("Part", bound=Component)
@@ -30,6 +30,9 @@ class Variant(Generic[Part]):
     part: Part
     label: str
     identity: str
+    """A hash of what it computes."""
+    stream: str
+    """The same without a file's content, so that changing some rows changes no draw."""
     field: str
 
 
@@ -59,6 +62,10 @@ class Scenario:
     contamination: Variant[Contamination] | None = None
     level: float = 0.0
 
+    @property
+    def aimed(self) -> bool:
+        return self.contamination is not None and self.contamination.part.aimed
+
 
 class Design:
     """Everything that a task needs besides its own arguments. Scenario 0 is the clean model."""
@@ -67,20 +74,21 @@ class Design:
         self.spec = spec
         self.tables = tables
         self.recent_settings: dict[str, Any] = {}  # A worker's own cache, which goes when the design does.
-        self.estimators: list[Variant[Estimator]] = _expand("estimators", spec.estimators)
-        self.losses: list[Variant[Loss]] = _expand("losses", spec.losses)
-        self._statistics: list[Variant[Statistic]] = _expand("statistics", spec.statistics or [])
+        self.estimators: list[Variant[Estimator]] = expand("estimators", spec.estimators)
+        self.losses: list[Variant[Loss]] = expand("losses", spec.losses)
+        self._statistics: list[Variant[Statistic]] = expand("statistics", spec.statistics or [])
         self._statistics_by_dim: dict[int, list[Statistic]] = {}
-        self.contaminations: list[Variant[Contamination]] = _expand("contaminations", spec.contaminations)
+        self.contaminations: list[Variant[Contamination]] = expand("contaminations", spec.contaminations)
         self.scenarios = [Scenario()] + [
             Scenario(each, level)
             for each in self.contaminations
             for level in sorted(set(each.part.levels) - {0})
         ]
+        self.models: list[Variant[Model]] = expand("models", spec.models)
         self.cells = list({str(cell): cell for cell in self._cells(limits)}.values())
         self.key = digest(
             NUMERICS_VERSION,
-            [spec.seed, spec.replications, spec.center, spec.edges],
+            [spec.seed, spec.center, spec.edges],
             [(each.label, each.identity, each.part.revision) for each in self.estimators],
             [(each.label, each.identity) for each in self.losses],
             [(each.label, each.identity) for each in self._statistics],
@@ -96,20 +104,26 @@ class Design:
             self._statistics_by_dim[dim] = list(by_label.values())
         return self._statistics_by_dim[dim]
 
+    def compares(self, dim: int) -> bool:
+        """Whether samples of a vector statistic are compared, which is done in batches."""
+        return len(self.scenarios) > 1 and any(statistic.size(dim) > 1 for statistic in self.statistics(dim))
+
+    def stream_name(self, cell: Cell) -> str:
+        return f"{self.spec.seed}/{cell.model.stream}:{cell.dim}/{cell.n}"
+
     def table_scenarios(self) -> Iterator[tuple[str, float, int]]:
         """Contamination, level and scenario, in the tables' order. Each contamination starts at level 0."""
         if not self.contaminations:
             yield "none", 0.0, 0
         for each in self.contaminations:
             yield each.label, 0.0, 0
-            for number, scenario in enumerate(self.scenarios):
+            for index, scenario in enumerate(self.scenarios):
                 if scenario.contamination is each:
-                    yield each.label, scenario.level, number
+                    yield each.label, scenario.level, index
 
     def _cells(self, limits: Limits) -> Iterator[Cell]:
         checked: set[str] = set()
-        models: list[Variant[Model]] = _expand("models", self.spec.models)
-        for model in models:
+        for model in self.models:
             for n in self.spec.sample_sizes:
                 dim = model.part.dimension(self.tables, n)
                 if dim is None:
@@ -119,7 +133,7 @@ class Design:
                 if cell.population not in checked:
                     checked.add(cell.population)
                     self._check(cell)
-                yield cell
+                yield replace(cell, replications=model.part.replications(self.tables, n, cell.replications))
 
     def _check(self, cell: Cell) -> None:
         model = cell.model.part
@@ -152,7 +166,7 @@ def check_size(spec: Spec, limits: Limits) -> None:
     limits.check("max_rows", "models", fitted * (counts["losses"] + counts["statistics"]), "table rows")
 
 
-def _expand(field: str, parts: Sequence[Part]) -> list[Variant[Part]]:
+def expand(field: str, parts: Sequence[Part]) -> list[Variant[Part]]:
     """All variants in order. A repeat is dropped, and different variants with one label are numbered."""
     variants: dict[tuple[str, str], Variant[Part]] = {}
     namesakes: defaultdict[str, dict[str, int]] = defaultdict(dict)
@@ -166,8 +180,8 @@ def _expand(field: str, parts: Sequence[Part]) -> list[Variant[Part]]:
                 label += f": {part.model_copy(update={'name': None}).label}"
             number = namesakes[label].setdefault(fingerprint, len(namesakes[label]) + 1)
             label += f" #{number}" if number > 1 else ""
-            variant = Variant(
-                part, label, part.fingerprint("dim", "dim_ratio", "levels"), f"{field}[{position}]"
-            )
+            apart = "dim", "dim_ratio", "levels"
+            identity, stream = part.fingerprint(*apart), part.fingerprint(*apart, "data")
+            variant = Variant(part, label, identity, stream, f"{field}[{position}]")
             variants.setdefault((label, str(getattr(part, "dim", ""))), variant)
     return list(variants.values())

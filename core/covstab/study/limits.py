@@ -34,3 +34,6 @@ class Size(BaseModel):
     fits: int
     tasks: int = Field(description="About how many.")
     memory_bytes: int = Field(description="An estimate of what the largest task needs on its worker.")
+    core_seconds: float | None = Field(
+        default=None, description="An estimate of the time on one core. With `target_error`, the most."
+    )

@@ -8,14 +8,21 @@ from covstab.study.design import Cell, Design
 
 TASK_SECONDS = 0.5
 """Ray adds about 15 ms to a task with bulky results. Longer tasks would keep other jobs waiting."""
+WHOLE_BATCH_SECONDS = 3.0
+"""A batch that takes longer is split between tasks, although its samples must then travel."""
 REPLICATE_SECONDS = 1.0
 STRIP_BYTES = 128 << 20
 STACK_ENTRIES = 1 << 18
 
 
 def batch_size(dim: int) -> int:
-    """Replicates in one transport problem. It depends on dim alone, so that no row depends on another."""
-    return min(max((16 << 20) // (4 * dim * dim), 8), 128)
+    """Replicates in one transport problem. It depends on dim alone, so that no row depends on another.
+
+    Batches start at its multiples, whatever the number of replications. It divides 100, so that a round
+    number of them leaves no part of a batch to be done again when more are asked for.
+    """
+    most = (16 << 20) // (4 * dim * dim)
+    return next((size for size in (100, 50, 20) if size <= most), 10)
 
 
 def stack_size(cell: Cell) -> int:
@@ -33,60 +40,65 @@ def evenly(whole: range, most: int) -> list[range]:
 
 @dataclass(frozen=True)
 class Sizing:
-    block: int
-    """Replicates in a task."""
-    strip: int
-    """Scenarios in a task."""
     batch: int
-    """Replicates in a transport problem, or 0 if there is none."""
-    block_bytes: int
-    transport_bytes: int
-    summary_bytes: int
+    """Replicates that are compared together, or 1 with no vector statistic. Blocks end at its multiples."""
+    compares: bool
+    seconds: float
+    """Of one replicate, under all scenarios."""
+    piece: int
+    """Replicates in a task, where a batch is split."""
+    strip: int
+    """Scenarios in such a task."""
+    whole_batch_fits: bool
+    """Whether one task has room for the samples of a batch under all scenarios."""
+    working_bytes: int
+    replicate_bytes: int
+    """What is saved of one replicate."""
+    point_bytes: int
+    """The vector statistics of one replicate under one scenario."""
+    comparison_bytes: int
+    """The samples of a batch that one task holds, with the room to compare them."""
 
 
 def size_cell(design: Design, cell: Cell) -> Sizing:
-    dim, n, replications = cell.dim, cell.n, design.spec.replications
-    estimators, scenarios, statistics = (
-        len(design.estimators),
-        len(design.scenarios),
-        design.statistics(cell.dim),
-    )
-    vectors = (
-        sum(size for statistic in statistics if (size := statistic.size(dim)) > 1) if scenarios > 1 else 0
-    )
-    batch = min(batch_size(dim), replications) if vectors else 0
+    dim, n = cell.dim, cell.n
+    estimators, scenarios = len(design.estimators), len(design.scenarios)
+    statistics = design.statistics(dim)
+    vectors = 0
+    if scenarios > 1:
+        vectors = sum(statistic.size(dim) for statistic in statistics if statistic.size(dim) > 1)
+    batch = batch_size(dim) if vectors else 1
     point_bytes = 8 * vectors * estimators
     seconds = _scenario_seconds(design, cell)
 
-    strip = min(scenarios, int(REPLICATE_SECONDS / seconds), STRIP_BYTES // max(point_bytes * batch, 1))
-    strip = max(strip, 1)
-    block = int(TASK_SECONDS / (strip * seconds))
-    if vectors:
-        block = min(block, STRIP_BYTES // (strip * point_bytes))
-    if len(design.cells) < 8:  # Few cells must still fill the cores, unless their tasks would be trivial.
-        block = min(block, max(ceil(replications / 8), block // 16))
-    block = min(design.spec.block_size or max(block, 1), replications)
+    scenarios_that_fit = STRIP_BYTES // max(point_bytes * batch, 1)
+    strip = max(min(scenarios, int(REPLICATE_SECONDS / seconds), scenarios_that_fit), 1)
+    piece = min(
+        STRIP_BYTES // max(strip * point_bytes, 1), int(TASK_SECONDS / (strip * seconds)), ceil(batch / 4)
+    )
 
-    stack = min(stack_size(cell), block)
-    measures = len(design.losses) + 2 * len(statistics)
+    stack = min(stack_size(cell), cell.replications)
     # About eight arrays of rows and two dozen matrices are alive at once, besides each estimator's limit.
     working = 8 * (8 * stack * n * dim + (24 * stack + 3 * estimators + 2 * scenarios) * dim * dim)
+    held = max(min(scenarios, scenarios_that_fit), 2)
     return Sizing(
-        block,
-        strip,
         batch,
-        block_bytes=working + block * strip * (point_bytes + 16 * estimators * measures),
-        transport_bytes=max(batch, block) * (2 * strip * point_bytes + 48 * vectors),
-        summary_bytes=working + 24 * replications * scenarios * estimators * measures,
+        compares=vectors > 0,
+        seconds=scenarios * seconds,
+        piece=design.spec.block_size or max(piece, 1),
+        strip=strip,
+        whole_batch_fits=scenarios <= scenarios_that_fit,
+        working_bytes=working,
+        replicate_bytes=8 * scenarios * estimators * (len(design.losses) + 2 * len(statistics)),
+        point_bytes=point_bytes,
+        comparison_bytes=min(batch, cell.replications) * (held * point_bytes + 48 * vectors),
     )
 
 
 def _scenario_seconds(design: Design, cell: Cell) -> float:
-    """A rough cost of one replicate under one scenario. Being off by ten only makes tasks short or long."""
+    """A rough cost of one replicate under one scenario."""
     dim, measures = cell.dim, len(design.losses) + len(design.statistics(cell.dim))
     seconds = 1e-5 + cell.n * dim * (5e-9 + 3e-11 * dim)
     for estimator in design.estimators:
-        seconds += 2e-6 + measures * dim**2 * 5e-9 + dim**3 * 1e-10
-        if estimator.part.iterative:
-            seconds += 5e-6 + dim**2 * 5e-8 + dim**3 * 5e-10
+        seconds += estimator.part.seconds(cell.n, dim) + measures * (2e-6 + dim**2 * 5e-9) + dim**3 * 1e-10
     return seconds

@@ -1,6 +1,7 @@
 """Loads, or compiles, what tasks need, so that a server's first job does not wait for it."""
 
 from covstab.engine.scheduler import drive
+from covstab.engine.store import MemoryStore
 from covstab.engine.threads import ThreadEngine
 from covstab.spec.spec import parse_spec
 from covstab.study.plan import Plan
@@ -15,4 +16,4 @@ def warm_up() -> None:
         "estimators": ["sample", {"kind": "glasso", "lam": 0.1}, "mtp2"],
     }
     with ThreadEngine(1) as engine:
-        drive(Plan(parse_spec(spec)), engine, {})
+        drive(Plan(parse_spec(spec)), engine, MemoryStore())

@@ -32,5 +32,9 @@ class SqliteTaskStore:
     def __setitem__(self, key: str, value: bytes, /) -> None:
         self._connection.execute("INSERT OR REPLACE INTO tasks VALUES (?, ?)", (key, value))
 
+    def keys_in(self, group: str, /) -> list[str]:
+        query = "SELECT key FROM tasks WHERE key > ? AND key < ?"  # "0" is the character after "/".
+        return [key for (key,) in self._connection.execute(query, (f"{group}/", f"{group}0"))]
+
     def close(self) -> None:
         self._connection.close()

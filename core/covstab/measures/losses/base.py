@@ -1,7 +1,7 @@
 """What every loss offers, and what it is scored against."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -34,6 +34,15 @@ class Loss(Component):
     def details(self, estimate: Estimate, reference: Reference) -> dict[str, Array]:
         """Further arrays that the tables need, each with one entry of a fixed shape for each replicate."""
         return {}
+
+    @property
+    def chained(self) -> bool:
+        """Whether a replicate's value needs the replicate before it, and so comes from `link`."""
+        return False
+
+    def link(self, details: Mapping[str, Array]) -> Array:
+        """The values of all replicates of a chained loss, from their details."""
+        raise NotImplementedError
 
     @property
     def better(self) -> Better:

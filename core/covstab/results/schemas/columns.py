@@ -5,7 +5,13 @@ import pyarrow as pa
 CELL = "model dim:int n:int"
 KEY = f"{CELL} contamination level:float estimator"
 
-_TYPES = {"": pa.string(), "int": pa.int64(), "float": pa.float64(), "bool": pa.bool_()}
+_TYPES = {
+    "": pa.string(),
+    "int": pa.int64(),
+    "float": pa.float64(),
+    "bool": pa.bool_(),
+    "floats": pa.list_(pa.float64()),
+}
 
 
 def schema(columns: str) -> pa.Schema:

@@ -1,47 +1,39 @@
-"""The second stage: transport problems, between samples of a statistic and between the rows themselves."""
+"""The second stage: transport problems between the clean and the contaminated samples of a statistic."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from covstab.arrays import Array
 from covstab.engine.stopping import stop_if_asked
 from covstab.measures.brackets import bracket
-from covstab.measures.input_distance import batches_for, input_distance
-from covstab.models.streams import Streams
 from covstab.study.design import Design
-from covstab.study.tasks.record import Points
+from covstab.study.tasks.record import Comparison, Points
 from covstab.study.tasks.saved import pack
-from covstab.study.tasks.setting import Setting
 
 
-def run_transport(
-    design: Design, cell: int, scenarios: range, batches: list[slice], *blocks: Points
-) -> tuple[bytes, None]:
-    """Compare each scenario with the clean one, batch by batch. `blocks` are in replicate order."""
-    dim = design.cells[cell].dim
-    rows = []
+def run_comparison(design: Design, cell: int, scenarios: range, *pieces: Points) -> tuple[bytes, None]:
+    batches = compare(design, design.cells[cell].dim, scenarios, pieces)
+    return pack({"kind": "comparison"}, batches=np.array(batches)), None
+
+
+@np.errstate(all="ignore")
+def compare(design: Design, dim: int, scenarios: range, pieces: Sequence[Points]) -> list[Comparison]:
+    """Compare each scenario with the clean one, over one batch. Its `pieces` are in replicate order."""
+    rows: list[Comparison] = []
     for estimator in range(len(design.estimators)):
-        for number, statistic in enumerate(design.statistics(dim)):
-            if statistic.size(dim) == 1:
+        for index, statistic in enumerate(design.statistics(dim)):
+            if statistic.size(dim) == 1 or not scenarios:
                 continue
-            clean = _joined(blocks, (0, estimator, number))
+            clean = _joined(pieces, (0, estimator, index))
             for scenario in scenarios:
                 stop_if_asked()
-                spoiled = _joined(blocks, (scenario, estimator, number))
-                for batch in batches:
-                    upper, lower = bracket(clean[batch], spoiled[batch], statistic.parts(dim))
-                    rows.append((scenario, estimator, number, *upper, *lower))
-    return pack(None, batches=np.array(rows)), None
+                spoiled = _joined(pieces, (scenario, estimator, index))
+                upper, lower = bracket(clean, spoiled, statistic.parts(dim))
+                rows.append((scenario, estimator, index, *upper, *lower))
+    return rows
 
 
-def _joined(blocks: tuple[Points, ...], key: tuple[int, int, int]) -> Array:
-    pieces = [block[key] for block in blocks if key in block]
-    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-
-
-def run_input_distance(design: Design, cell: int, scenario: int) -> tuple[bytes, None]:
-    setting, chosen = Setting.of(design, design.cells[cell]), design.scenarios[scenario]
-    assert chosen.contamination is not None
-    name = f"{design.spec.seed}/{design.cells[cell].population}/input/{chosen.contamination.identity}"
-    streams = Streams(name, range(batches_for(design.spec.replications)))
-    coupling = setting.coupling(chosen.contamination)
-    return pack(input_distance(setting.population, coupling, chosen.level, streams)), None
+def _joined(pieces: Sequence[Points], key: tuple[int, int, int]) -> Array:
+    own = [piece[key] for piece in pieces if key in piece]
+    return own[0] if len(own) == 1 else np.concatenate(own)

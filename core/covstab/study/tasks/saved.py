@@ -1,16 +1,24 @@
 """The bytes of a task's small result: a line of JSON and then raw arrays, never a pickle."""
 
 import json
+from collections.abc import Sequence
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 
-def pack(facts: object, **arrays: NDArray[Any]) -> bytes:
+class Coded(NamedTuple):
+    """A long column of text, as places in a short list."""
+
+    codes: NDArray[np.integer]
+    texts: Sequence[str]
+
+
+def pack(facts: object, /, **arrays: NDArray[Any]) -> bytes:
     layout = {name: (array.dtype.str, array.shape) for name, array in arrays.items()}
-    header = json.dumps([facts, layout]).encode()
+    header = json.dumps([facts, layout], default=lambda scalar: scalar.item()).encode()
     padding = b" " * (7 - len(header) % 8)  # So that the numbers are aligned.
     return b"".join([header, padding, b"\n", *(array.tobytes() for array in arrays.values())])
 

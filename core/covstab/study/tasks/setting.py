@@ -11,10 +11,11 @@ from covstab.estimators.observed import Observed
 from covstab.lazy import lazy
 from covstab.measures.statistics import Statistic
 from covstab.measures.truth import Truth
-from covstab.models.contaminations import Contamination, Coupling, Shift
+from covstab.measures.worst.aimed import Aimed
+from covstab.models.contaminations import Coupling, Shift
 from covstab.models.sample import AffineSample, Sample
 from covstab.models.streams import Streams
-from covstab.study.design import Cell, Design, Variant
+from covstab.study.design import Cell, Design
 
 _KEPT = 2
 _lock = Lock()
@@ -48,7 +49,13 @@ class Setting:
         by_rows = (kinds or 2 * n < 3 * self.population.dim) and not any(isinstance(k, Shift) for k in kinds)
         return Sample(sample.rows, sample.base) if by_rows and isinstance(sample, AffineSample) else sample
 
-    def coupling(self, contamination: Variant[Contamination]) -> Coupling:
+    def coupling(self, scenario: int, point: Array | None = None) -> Coupling:
+        """Of the scenario's contamination. An aimed one needs its `point`."""
+        contamination = self.design.scenarios[scenario].contamination
+        assert contamination is not None
+        if isinstance(contamination.part, Aimed):
+            assert point is not None
+            return contamination.part.couple_to(self.population, point)
         if contamination.identity not in self._couplings:
             self._couplings[contamination.identity] = contamination.part.couple(
                 self.population, self.design.tables
@@ -58,6 +65,10 @@ class Setting:
     @lazy
     def observed(self) -> Observed:
         """The population, as an estimator sees it."""
+        return self.fresh_observed()
+
+    def fresh_observed(self) -> Observed:
+        """The same with no earlier fit to start from, so that no other task bears on the result."""
         return Observed.of_population(self.population, self.design.spec.center)
 
     @lazy

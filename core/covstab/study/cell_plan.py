@@ -1,0 +1,88 @@
+"""The tasks of one cell: the aims, the replicates in rounds, the input distances and the summary."""
+
+from collections.abc import Generator, Iterator
+
+from covstab.component import digest
+from covstab.engine.task import Task, TaskStore
+from covstab.engine.workload import Spared, Step, Wait
+from covstab.measures.input_distance import batches_for
+from covstab.study.blocks import Blocks
+from covstab.study.design import Design
+from covstab.study.pace import Pace
+from covstab.study.sizing import size_cell
+from covstab.study.tasks.contaminating import run_aim, run_input_distance
+from covstab.study.tasks.precision import FIRST_ROUND, run_precision_check
+from covstab.study.tasks.summary import run_summary
+
+
+class CellPlan:
+    """A key holds the number of replications only if its result depends on that, so a study can grow."""
+
+    def __init__(self, design: Design, index: int) -> None:
+        self.design = design
+        self.index = index
+        self.cell = cell = design.cells[index]
+        self.sizing = size_cell(design, cell)
+        self.model_group = digest(design.key, cell.population)
+        self.group = digest(design.key, cell.population, cell.n)
+        self.target_error = design.spec.target_error if cell.model.part.can_stop_early else None
+        self.summary_key = f"{self.group}/summary/{cell.replications}/{self.target_error}"
+        self.fits = cell.replications * len(design.scenarios) * len(design.estimators)
+        self.seconds = cell.replications * self.sizing.seconds
+        self._summary_bytes = self.sizing.working_bytes + 3 * cell.replications * self.sizing.replicate_bytes
+        self.memory = max(self._summary_bytes + self.sizing.point_bytes, self.sizing.comparison_bytes)
+
+    def steps(self, store: TaskStore, pace: Pace) -> Iterator[Step]:
+        if self.summary_key in store:
+            pace.unplanned_seconds -= self.seconds
+            yield Spared(self.fits, self.seconds)
+            return
+        aims = dict(self._aims())
+        yield from _unless_saved(list(aims.values()), store)
+        blocks = Blocks(self.design, self.index, self.sizing, self.group, aims, store, pace)
+        yield from self._replicates(blocks, store)
+        inputs = list(self._input_distances(blocks.planned, aims))
+        yield from _unless_saved(inputs, store)
+        reads = (*blocks.keys, *(task.key for task in (*aims.values(), *inputs)))
+        args = self.index, blocks.planned, blocks.keys
+        yield [Task(self.summary_key, run_summary, args, reads, memory=self._summary_bytes)]
+
+    def _replicates(self, blocks: Blocks, store: TaskStore) -> Generator[Step]:
+        """All of them or, with `target_error`, round after round. Only results decide where that stops."""
+        most = self.cell.replications
+        wanted = most if self.target_error is None else min(FIRST_ROUND, most)
+        while wanted > blocks.planned:
+            yield from blocks.up_to(wanted)
+            if wanted < most:
+                key = f"{self.group}/precision/{wanted}/{self.target_error}"
+                args = self.index, wanted, self.target_error
+                check = Task(key, run_precision_check, args, tuple(blocks.keys), memory=self._summary_bytes)
+                yield from _unless_saved([check], store)
+                yield Wait((key,))
+                wanted = min(int(store[key]), most)
+        yield blocks.spare(most - blocks.planned)
+
+    def _aims(self) -> Iterator[tuple[tuple[int, int], Task]]:
+        for scenario, described in enumerate(self.design.scenarios):
+            if described.aimed:
+                for estimator in range(len(self.design.estimators)):
+                    key = f"{self.group}/aim/{scenario}/{estimator}"
+                    args = self.index, scenario, estimator
+                    yield (scenario, estimator), Task(key, run_aim, args, memory=self.sizing.working_bytes)
+
+    def _input_distances(self, replications: int, aims: dict[tuple[int, int], Task]) -> Iterator[Task]:
+        """They do not depend on n, so the cells of a model share them, unless they follow from an aim."""
+        if not self.design.spec.statistics:
+            return
+        batches, memory = batches_for(replications), 8 * self.cell.dim * (1024 + 12 * self.cell.dim)
+        for scenario, described in enumerate(self.design.scenarios):
+            if described.contamination is not None and not described.aimed:
+                key = f"{self.model_group}/input/{scenario}/{batches}"
+                yield Task(key, run_input_distance, (self.index, scenario, batches), memory=memory)
+        for (scenario, _), aim in aims.items():
+            args = self.index, scenario, batches
+            yield Task(f"{aim.key}/input/{batches}", run_input_distance, args, (aim.key,), memory=memory)
+
+
+def _unless_saved(tasks: list[Task], store: TaskStore) -> Iterator[Step]:
+    yield [task for task in tasks if task.key not in store]
