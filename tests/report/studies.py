@@ -1,5 +1,7 @@
 """Small studies for the report's tests, each run once."""
 
+import io
+import zipfile
 from functools import cache
 
 import numpy as np
@@ -60,8 +62,9 @@ def findings(result):
 
 def edited(result, **tables):
     """A result with some tables replaced."""
-    parquet = {name: result.render(f"{name}.parquet") for name in result.tables}
-    manifest = {"spec": result.spec, "versions": result.versions, "data": result.data}
-    return covstab.Result(
-        manifest, parquet | {name: table.to_parquet(index=False) for name, table in tables.items()}
-    )
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(result.to_bytes())) as old, zipfile.ZipFile(buffer, "w") as new:
+        for name in old.namelist():
+            table = tables.get(name.removesuffix(".parquet"))
+            new.writestr(name, old.read(name) if table is None else table.to_parquet(index=False))
+    return covstab.Result.from_bytes(buffer.getvalue())
