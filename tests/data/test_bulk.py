@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from covstab import DataError, read_table
-from covstab.data import ReadOptions, bulk, describe
-from covstab.data.raw import Notes
+from covstab.data import ReadOptions, describe
+from covstab.data._parsers import bulk
+from covstab.data.notes import Notes
 
 FRAME = pd.DataFrame(
     np.random.default_rng(0).standard_normal((300, 3)).round(4),

@@ -1,43 +1,30 @@
-"""The ways to read a file: as a frame, as checked rows, as a matrix, or as a summary."""
+"""The ways to read a table: as a frame, as checked rows, or as a summary."""
 
-from dataclasses import dataclass
-from os import PathLike
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
 from covstab.arrays import Array, Mask
-from covstab.data import checks
+from covstab.data._parsers.formats import read_frame
 from covstab.data.blocks import in_blocks
-from covstab.data.formats import open_table
-from covstab.data.gaps import complete_rows
-from covstab.data.hazards import check_rows
-from covstab.data.options import MAX_BYTES, ReadOptions, Suspicion
-from covstab.data.raw import Notes
-from covstab.data.series import in_time_order, show_date, transformed
+from covstab.data.calendars import in_time_order, is_dated, periods_per_year, show_date
+from covstab.data.checks.declared import check_as_read
+from covstab.data.checks.gaps import complete_rows
+from covstab.data.checks.hazards import check_rows
+from covstab.data.dataset import Dataset
+from covstab.data.notes import Notes
+from covstab.data.options import DEFAULTS, MAX_BYTES, ReadOptions, Suspicion
+from covstab.data.returns import scale_of_returns, transformed
+from covstab.data.source import Origin
 from covstab.data.summary import Finding, Summary
-from covstab.data.table import to_frame
 from covstab.errors import DataError, InputError
-from covstab.text import listing, quoted
-
-Path = str | PathLike[str]
-_DEFAULTS = ReadOptions()
+from covstab.text import listing
 
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    """A file's complete rows, checked: returns, if it holds prices."""
-
-    rows: Array
-    names: tuple[str, ...]
-    ordered: bool  # The rows are in time order.
-    summary: Summary
-
-
-def read_table(path: Path, **options: Any) -> pd.DataFrame:
-    """Read CSV, TSV, xlsx, Parquet or npy, gzipped or not, into a frame of numbers.
+def read_table(path: Origin, **options: Any) -> pd.DataFrame:
+    """Read CSV, TSV, xlsx, Parquet or npy, gzipped or not, or a DataFrame or array, as a frame of numbers.
 
     Dates or row names become the index, the oldest date comes first, and gaps are NaN. The options are the
     fields of `ReadOptions`. No statistical check is made.
@@ -48,120 +35,105 @@ def read_table(path: Path, **options: Any) -> pd.DataFrame:
         problems = (f"{'.'.join(map(str, one['loc'])) or 'options'}: {one['msg']}" for one in error.errors())
         raise InputError("; ".join(problems)) from None
     notes = Notes()
-    return transformed(_read(path, parsed, MAX_BYTES, notes), parsed, notes)
+    frame = _read(path, parsed, MAX_BYTES, notes)
+    if notes.numbered:
+        frame.index = pd.RangeIndex(len(frame))
+    return transformed(frame, parsed, notes)
 
 
-def load_dataset(path: Path, options: ReadOptions = _DEFAULTS, *, max_bytes: int = MAX_BYTES) -> Dataset:
-    """Read and check a file. What would make results meaningless raises `DataError`."""
+def load_dataset(path: Origin, options: ReadOptions = DEFAULTS, *, max_bytes: int = MAX_BYTES) -> Dataset:
+    """Read and check a table. What would make results meaningless raises `DataError`."""
     dataset = _examine(path, options, max_bytes)
     if errors := dataset.summary.errors:
         raise DataError(" ".join(error.message for error in errors))
     return dataset
 
 
-def describe(path: Path, options: ReadOptions = _DEFAULTS, *, max_bytes: int = MAX_BYTES) -> Summary:
-    """What is understood of a file. Failed checks are findings; only an unreadable file raises."""
+def describe(path: Origin, options: ReadOptions = DEFAULTS, *, max_bytes: int = MAX_BYTES) -> Summary:
+    """What is understood of a table. Failed checks are findings; only an unreadable one raises."""
     return _examine(path, options, max_bytes).summary
 
 
-def load_matrix(
-    path: Path, options: ReadOptions = _DEFAULTS, *, max_bytes: int = MAX_BYTES
-) -> tuple[Array, tuple[str, ...]]:
-    """Read a symmetric matrix, or one triangle of it, with or without a header and row names."""
-    whole = options.model_copy(update={"columns": (), "exclude": ()})
-    frame = _read(path, whole, max_bytes, Notes())
-    if frame.shape[0] != frame.shape[1]:
-        raise DataError(
-            f"A matrix must be square, but the table has {len(frame):,} rows and {frame.shape[1]:,} columns."
-        )
-    if frame.index.dtype == "str" and frame.index.is_unique and not frame.index.hasnans:
-        if set(frame.index) == set(frame.columns):
-            frame = frame.loc[frame.columns]
-        elif frame.columns[-1] in (f"v{len(frame)}", f"v{len(frame) + 1}"):
-            frame.columns = frame.index
-    frame.index = frame.columns
-    if options.columns or options.exclude:
-        if unknown := [name for name in options.columns + options.exclude if name not in frame.columns]:
-            raise DataError(f"The matrix has no column {listing(unknown)}.")
-        kept = [name for name in options.columns or frame.columns if name not in options.exclude]
-        frame = frame.loc[kept, kept]
-
-    values, names = frame.to_numpy(), tuple(frame.columns)
-    values = np.where(np.isnan(values), values.T, values)
-    if not np.isfinite(values).all():
-        row, column = np.argwhere(~np.isfinite(values))[0]
-        raise DataError(
-            f"The matrix has no finite value for {quoted(names[row])} and {quoted(names[column])}."
-        )
-    if not checks.is_symmetric(values):
-        row, column = np.unravel_index(abs(values - values.T).argmax(), values.shape)
-        raise DataError(
-            f"The matrix is not symmetric: for {quoted(names[row])} and {quoted(names[column])} it has "
-            f"{values[row, column]:g} and {values[column, row]:g}."
-        )
-    return np.ascontiguousarray(values / 2 + values.T / 2), names
-
-
-@np.errstate(all="ignore")
-def _read(path: Path, options: ReadOptions, max_bytes: int, notes: Notes) -> pd.DataFrame:
-    try:
-        return in_time_order(
-            to_frame(open_table(path, options, max_bytes, notes), options, notes), options, notes
-        )
-    except (DataError, MemoryError):
-        raise
-    except Exception as error:
-        # The parsers have no common exception for a damaged file. They see only bytes, so name no path.
-        raise DataError(
-            f"The file cannot be read as {notes.format or 'a table'}: {str(error)[:200]!r}"
-        ) from error
+def _read(origin: Origin, options: ReadOptions, max_bytes: int, notes: Notes) -> pd.DataFrame:
+    return in_time_order(read_frame(origin, options, max_bytes, notes), options, notes)
 
 
 @np.errstate(all="ignore")  # Constant, empty and infinite columns are findings.
-def _examine(path: Path, options: ReadOptions, max_bytes: int) -> Dataset:
-    notes, prices = Notes(), options.values == "prices"
-    frame = _read(path, options, max_bytes, notes)
-    dated = isinstance(frame.index, pd.DatetimeIndex)
-    checks.check_as_read(frame, options, notes)
+def _examine(origin: Origin, options: ReadOptions, max_bytes: int) -> Dataset:
+    notes, scale = Notes(), 1.0
+    frame = _read(origin, options, max_bytes, notes)
+    check_as_read(frame, options, notes)
     try:
+        scale = scale_of_returns(frame, options)
         frame = transformed(frame, options, notes)
     except DataError as error:
         notes.findings = [finding for finding in notes.findings if finding.kind != "not_prices"]
         notes.error("values", str(error))
+    if options.values == "returns":
+        notes.understood["unit"] = "percent" if scale == 100 else "fraction"
 
-    complete = complete_rows(frame, prices, notes)
-    rows, index = _row_major(frame.to_numpy(), complete), frame.index[complete]
+    complete = complete_rows(frame, options.values == "prices", notes)
+    rows = _row_major(frame.to_numpy(), complete)
+    index = frame.index if complete.all() else frame.index[complete]
     if len(rows) < 2:
-        notes.error(
-            "too_few_rows", f"A covariance needs two complete rows or more, and there are {len(rows)}."
-        )
-    elif not any(finding.kind in ("values", "infinite") for finding in notes.findings):
+        message = f"A covariance needs two complete rows or more, and there are {len(rows)}."
+        notes.error("too_few_rows", message)
+    elif not notes.has("values", "infinite"):
         check_rows(rows, frame.columns, index, options, notes)
 
-    names = tuple(frame.columns.tolist())
-    summary = Summary(
-        format=notes.format,
-        values=options.values,
-        rows=len(rows),
-        dropped_rows=len(frame) - len(rows),
-        columns=len(names),
-        names=names,
-        first_date=show_date(index[0]) if dated and len(rows) else None,
-        last_date=show_date(index[-1]) if dated and len(rows) else None,
-        understood=notes.understood
-        | ({"skipped": f"lines {listing(notes.skipped)}"} if notes.skipped else {}),
-        findings=tuple(_judged(finding, options) for finding in notes.findings),
+    summary = _summary(frame, index, options, notes)
+    return Dataset(
+        rows=rows,
+        names=summary.names,
+        named=notes.named,
+        index=index,
+        ordered=is_dated(frame) or options.values != "observations",
+        values=_meaning(options),
+        scale=float(scale),
+        periods_per_year=periods_per_year(frame.index),
+        summary=summary,
     )
-    return Dataset(rows, names, dated or prices, summary)
+
+
+def _meaning(options: ReadOptions) -> Literal["observations", "simple_returns", "log_returns"]:
+    if options.values == "observations":
+        return "observations"
+    return "log_returns" if options.transform == "log" else "simple_returns"
 
 
 def _row_major(values: Array, kept: Mask) -> Array:
-    if values.flags.c_contiguous and kept.all():
+    whole = kept.all()
+    if whole and values.flags.c_contiguous:
         values.setflags(write=True)  # pandas hands out a read-only view, and the frame is done with.
         return values
-    rows, places, whole = np.empty((kept.sum(), values.shape[1])), np.flatnonzero(kept), kept.all()
-    in_blocks(lambda block: np.copyto(rows[block], values[block if whole else places[block]]), *rows.shape)
+    rows = np.empty((np.count_nonzero(kept), values.shape[1]))
+    places = None if whole else np.flatnonzero(kept)
+
+    def fill(block: slice) -> None:
+        rows[block] = values[block] if places is None else values[places[block]]
+
+    in_blocks(fill, *rows.shape)
     return rows
+
+
+def _summary(frame: pd.DataFrame, complete: pd.Index, options: ReadOptions, notes: Notes) -> Summary:
+    first_date = last_date = None
+    if is_dated(frame) and len(complete):
+        first_date, last_date = show_date(complete[0]), show_date(complete[-1])
+    if notes.skipped:
+        notes.understood["skipped"] = f"lines {listing(notes.skipped)}"
+    return Summary(
+        format=notes.format,
+        values=options.values,
+        rows=len(complete),
+        dropped_rows=len(frame) - len(complete),
+        columns=frame.shape[1],
+        names=tuple(frame.columns.tolist()),
+        first_date=first_date,
+        last_date=last_date,
+        understood=notes.understood,
+        findings=tuple(_judged(finding, options) for finding in notes.findings),
+    )
 
 
 def _judged(finding: Finding, options: ReadOptions) -> Finding:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 MAX_BYTES = 2 * 1024**3
 
+Values = Literal["observations", "prices", "returns"]
 Suspicion = Literal["price_like", "not_prices", "matrix", "codes", "lost_rows", "transposed", "totals"]
 
 
@@ -24,8 +25,11 @@ class ReadOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    values: Literal["observations", "prices"] = Field(
+    values: Values = Field(
         default="observations", description="What the numbers are. Prices become returns, oldest first."
+    )
+    unit: Literal["fraction", "percent"] | None = Field(
+        default=None, description="Whether a return of 5% is written as 0.05 or as 5."
     )
     columns: tuple[Text, ...] = Field(default=(), description="Keep only these variables, in this order.")
     exclude: tuple[Text, ...] = Field(default=(), description="Leave these columns out.")
@@ -33,7 +37,8 @@ class ReadOptions(BaseModel):
     end: Text | None = Field(default=None, description="Last date to keep: 2010, 2010-06 or 2010-06-30.")
     transpose: bool = Field(default=False, description="The file's rows are the variables (genes in rows).")
     transform: Literal["none", "log", "log1p"] = Field(
-        default="none", description="Take log(x) or log(1 + x). With prices, log gives log returns."
+        default="none",
+        description="Take log(x) or log(1 + x). For log returns, use log.",
     )
     missing: tuple[Text, ...] = Field(
         default=(), description="Further words or numbers that mark a gap, such as -99.99."
@@ -77,7 +82,12 @@ class ReadOptions(BaseModel):
             raise ValueError("unknown encoding; examples are cp1250, cp1251 and shift_jis") from None
 
     @model_validator(mode="after")
-    def _transform_suits_values(self) -> Self:
-        if self.values == "prices" and self.transform == "log1p":
-            raise ValueError("for the log returns of prices, set `transform` to log")
+    def _options_suit_values(self) -> Self:
+        if self.values != "observations" and self.transform == "log1p":
+            raise ValueError("for log returns, set `transform` to log")
+        if self.unit and self.values != "returns":
+            raise ValueError("`unit` is that of returns, so set `values` to returns")
         return self
+
+
+DEFAULTS = ReadOptions()

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from covstab.data.options import Values
 from covstab.text import listing, plain
 
 
@@ -25,7 +26,7 @@ class Summary(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     format: str = Field(description="text, xlsx, parquet or npy, followed by +gzip if compressed.")
-    values: Literal["observations", "prices"]
+    values: Values
     rows: int = Field(description="Complete rows: returns, if the file holds prices.")
     dropped_rows: int = Field(description="Rows left out because of gaps.")
     columns: int
@@ -44,15 +45,16 @@ class Summary(BaseModel):
         return tuple(finding for finding in self.findings if finding.severity == "warning")
 
     def __str__(self) -> str:
-        rows = f"{self.rows:,} {'returns' if self.values == 'prices' else 'observations'}"
+        rows = f"{self.rows:,} {'observations' if self.values == 'observations' else 'returns'}"
         facts = [
             ("format", self.format),
             ("rows", rows + (f" ({self.dropped_rows:,} dropped for gaps)" if self.dropped_rows else "")),
             ("columns", f"{self.columns:,}: {listing(self.names)}"),
-            *([("dates", f"{self.first_date} to {self.last_date}")] if self.first_date else []),
-            *self.understood.items(),
-            *((finding.severity, finding.message) for finding in self.errors + self.warnings),
         ]
+        if self.first_date:
+            facts.append(("dates", f"{self.first_date} to {self.last_date}"))
+        facts += self.understood.items()
+        facts += [(finding.severity, finding.message) for finding in self.errors + self.warnings]
         return "\n".join(
             textwrap.fill(
                 plain(text),  # A file's control characters must not reach the terminal.

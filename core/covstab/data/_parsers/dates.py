@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from covstab.arrays import Array, Mask
-from covstab.data.cells import are_missing, spread, tidy
+from covstab.data._parsers.cells import are_missing, spread, tidy
 from covstab.errors import DataError
 from covstab.text import quoted
 

@@ -5,14 +5,23 @@ from io import BufferedIOBase, BytesIO
 from mmap import ACCESS_READ, mmap
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from covstab.data.binary import read_npy, read_parquet
-from covstab.data.bulk import read_bulk
-from covstab.data.delimited import read_text
-from covstab.data.layout import find_table
+import numpy as np
+import pandas as pd
+
+from covstab.data._parsers.arrays import read_npy
+from covstab.data._parsers.bulk import read_bulk
+from covstab.data._parsers.delimited import read_text
+from covstab.data._parsers.frames import from_memory
+from covstab.data._parsers.layout import find_table
+from covstab.data._parsers.parquet import read_parquet
+from covstab.data._parsers.raw import RawTable, check_size
+from covstab.data._parsers.variables import to_frame
+from covstab.data._parsers.workbook import read_workbook
+from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Content, Notes, RawTable, check_size
-from covstab.data.workbook import read_workbook
+from covstab.data.source import Origin, is_frame
 from covstab.errors import DataError
 
 _UNSUPPORTED = {
@@ -27,7 +36,26 @@ _UNSUPPORTED = {
 }
 
 
-def open_table(path: str | PathLike[str], options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable:
+@np.errstate(all="ignore")
+def read_frame(origin: Origin, options: ReadOptions, max_bytes: int, notes: Notes) -> pd.DataFrame:
+    """The chosen variables as columns, in the table's order of rows."""
+    try:
+        return to_frame(_open(origin, options, max_bytes, notes), options, notes)
+    except (DataError, MemoryError):
+        raise
+    except Exception as error:
+        # The parsers have no common exception for a damaged file. They see only bytes, so name no path.
+        raise DataError(
+            f"The file cannot be read as {notes.format or 'a table'}: {str(error)[:200]!r}"
+        ) from error
+
+
+def _open(path: Origin, options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable:
+    if not isinstance(path, str | PathLike):
+        if not is_frame(path):
+            raise DataError(f"Give a path, a pandas DataFrame or a NumPy array, not a {type(path).__name__}.")
+        notes.format = "array" if isinstance(path, np.ndarray) else "DataFrame"
+        return from_memory(path, max_bytes)
     content, suffix = _map(Path(path), max_bytes), ""
     if content[:2] == b"\x1f\x8b":
         notes.format, suffix = "gzip", "+gzip"
@@ -41,10 +69,10 @@ def open_table(path: str | PathLike[str], options: ReadOptions, max_bytes: int, 
 
     if head.startswith(b"\x93NUMPY"):
         notes.format = "npy" + suffix
-        return read_npy(content[:], max_bytes)
+        return read_npy(BytesIO(content[:]), max_bytes)
     if head.startswith(b"PAR1") and b"\0" in head:  # A text file may start with the gene PAR1.
         notes.format = "parquet" + suffix
-        return read_parquet(content[:], max_bytes)
+        return read_parquet(BytesIO(content[:]), max_bytes)
     if head.startswith(b"PK\x03\x04"):
         notes.format = "xlsx" + suffix
         grid = read_workbook(content[:], options, max_bytes, notes)
@@ -56,7 +84,7 @@ def open_table(path: str | PathLike[str], options: ReadOptions, max_bytes: int, 
     return find_table(grid, options, max_bytes, notes)
 
 
-def _map(path: Path, max_bytes: int) -> Content:
+def _map(path: Path, max_bytes: int) -> Any:
     try:
         with path.open("rb") as file:
             check_size(size := path.stat().st_size, max_bytes)

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from covstab.arrays import Indices, Mask
-from covstab.data import cells
-from covstab.data.dates import looks_like_date
-from covstab.data.grid import Grid
-from covstab.data.raw import as_name
+from covstab.data._parsers import cells
+from covstab.data._parsers.dates import looks_like_date
+from covstab.data._parsers.grid import Grid
+from covstab.data._parsers.raw import as_name
 from covstab.errors import DataError
 
 _COMMENT = re.compile(r"#(?!\d|[A-Z/0]+[!?]|N/A)|!|//|```")

@@ -1,19 +1,18 @@
 """What every format is reduced to, and the limits that hold for all of them."""
 
+import os
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from mmap import mmap
+from dataclasses import dataclass
+from typing import IO
 
 import pyarrow as pa
 
 from covstab.arrays import Array, Indices
-from covstab.data.summary import Finding
 from covstab.errors import DataError
 
 MAX_COLUMNS = 200_000
-
-Content = bytes | mmap
 
 
 @dataclass(frozen=True)
@@ -22,34 +21,22 @@ class RawTable:
 
     names: list[str]  # Empty where the file gives none.
     column: Callable[[int], pa.Array | pa.ChunkedArray]
-    lines: Indices  # Each row's place in the file, from 1.
+    lines: Indices | range  # Each row's place in the file.
     decimal: str | None = "point"  # None: nothing in the file tells.
     unit: str = "row"
-    numbers: Array | None = None  # The same columns as rows of floats, if the file is one array of numbers.
+    labels: int = 0  # How many of the first columns are known to describe the rows, and are no variables.
+    numbers: Array | None = None  # The same columns as rows of floats, if the format gives them so.
+    unread: Sequence[int] = ()  # The columns that `numbers` leaves to be filled in.
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"
 
 
-@dataclass
-class Notes:
-    """What is learned on the way, for the summary."""
-
-    format: str = ""
-    understood: dict[str, str] = field(default_factory=dict)
-    skipped: list[int] = field(default_factory=list)  # Lines with content that are not the table's.
-    findings: list[Finding] = field(default_factory=list)
-
-    def extend(self, other: "Notes") -> None:
-        self.understood |= other.understood
-        self.skipped += other.skipped
-        self.findings += other.findings
-
-    def warn(self, kind: str, message: str, columns: Sequence[str] = ()) -> None:
-        self.findings.append(Finding(kind=kind, severity="warning", columns=tuple(columns), message=message))
-
-    def error(self, kind: str, message: str, columns: Sequence[str] = ()) -> None:
-        self.findings.append(Finding(kind=kind, severity="error", columns=tuple(columns), message=message))
+def size_of(file: IO[bytes]) -> int:
+    """Leaves the file at its start."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return size
 
 
 def check_size(size: int, max_bytes: int) -> None:
@@ -67,3 +54,16 @@ def as_name(cell: str | None) -> str:
     name = " ".join(unicodedata.normalize("NFC", cell or "").split())
     # A space before the quotation marks hides them from the parser.
     return name[1:-1] if len(name) > 1 and name[0] == name[-1] == '"' else name
+
+
+def numbered_apart(names: list[str]) -> list[str]:
+    """A name that repeats becomes `name (2)`, `name (3)` and so on."""
+    taken, seen, result = set(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        unique = name
+        if seen[name] > 1:
+            while (unique := f"{name} ({seen[name]})") in taken:
+                seen[name] += 1
+        result.append(unique)
+    return result

@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from covstab.arrays import Array
-from covstab.data import cells
-from covstab.data.columns import Columns, read_columns
-from covstab.data.dates import DATE_NAME, dates_from_numbers, dates_from_text
+from covstab.data._parsers import cells
+from covstab.data._parsers.columns import Columns, read_columns
+from covstab.data._parsers.dates import DATE_NAME, dates_from_numbers, dates_from_text
+from covstab.data._parsers.raw import RawTable, as_name, numbered_apart
+from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Notes, RawTable, as_name
 from covstab.errors import DataError
 from covstab.text import listing, quoted
 
@@ -43,7 +44,7 @@ def to_frame(raw: RawTable, options: ReadOptions, notes: Notes) -> pd.DataFrame:
         kind = "dates" if isinstance(index, pd.DatetimeIndex) else "row names"
         notes.understood["index"] = f"{kind} in column {label + 1} {quoted(raw.names[label])}"
 
-    kept = [j for j in chosen or range(len(names)) if j != label and j not in excluded]
+    kept = [j for j in chosen or range(len(names)) if j != label and j not in excluded and j >= raw.labels]
     if ids := [j for j in kept if not chosen and _is_identifier(columns, j, options.transpose)]:
         notes.understood["identifiers"] = listing([names[j] for j in ids]) + " (left out)"
         kept = [j for j in kept if j not in ids]
@@ -57,7 +58,11 @@ def to_frame(raw: RawTable, options: ReadOptions, notes: Notes) -> pd.DataFrame:
     values = columns.values[kept[0] : kept[-1] + 1] if contiguous else columns.values[kept]
     if options.transpose:
         labels = columns.strings(label).to_pylist() if label is not None else [None] * len(raw.lines)
+        notes.named = label is not None
         return _transposed(values, heads, labels, options, names, notes)
+    notes.named = any(raw.names[j] for j in kept) and heads != list(map(str, range(len(heads))))
+    if index is None:
+        index, notes.numbered = pd.Index(raw.lines), True
     frame = pd.DataFrame(values.T, index=index, columns=_unique(heads, notes), copy=False)
     return frame[frame.index.notna()] if isinstance(index, pd.DatetimeIndex) and index.hasnans else frame
 
@@ -112,7 +117,11 @@ def _find_index(
             return number, dates.rename(raw.names[number] or None)
 
     for number in sorted(candidates):
-        if options.index is not None or _holds_row_names(columns, number, names[number], options.transpose):
+        if (
+            options.index is not None
+            or number < raw.labels
+            or _holds_row_names(columns, number, names[number], options.transpose)
+        ):
             labels = pc.utf8_trim_whitespace(columns.strings(number)).to_pandas()
             return number, pd.Index(labels, name=raw.names[number] or None)
     return None, None
@@ -203,14 +212,7 @@ def _transposed(
 
 
 def _unique(names: list[str], notes: Notes) -> list[str]:
-    taken, seen, result = set(names), Counter[str](), []
-    for name in names:
-        seen[name] += 1
-        unique = name
-        if seen[name] > 1:
-            while (unique := f"{name} ({seen[name]})") in taken:
-                seen[name] += 1
-        result.append(unique)
-    if repeated := [name for name, count in seen.items() if count > 1]:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
         notes.warn("repeated_name", f"Names that repeat were numbered: {listing(repeated)}.", repeated)
-    return result
+        return numbered_apart(names)
+    return names

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from covstab.arrays import Array, Mask
-from covstab.data.dates import looks_like_date
+from covstab.data._parsers.dates import looks_like_date
+from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Notes
 from covstab.text import listing
 
 _CODES = (-99.99, -999.99, -99.9, -999.9, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999)
@@ -32,7 +32,7 @@ def check_as_read(frame: pd.DataFrame, options: ReadOptions, notes: Notes) -> No
             "data. Give it as a matrix, or give the rows that it came from.",
         )
     _check_orientation(frame, options, notes)
-    if len(values) > 2 and isinstance(frame.index, pd.RangeIndex) and _ends_in_total(values):
+    if len(values) > 2 and notes.numbered and _ends_in_total(values):
         notes.error("totals", "The last row is the sum of the others. Remove it, or label it Total.")
 
     recent = recent_rows(values)

@@ -12,10 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from covstab.data.cells import are_numbers
-from covstab.data.grid import Grid
+from covstab.data._parsers.cells import are_numbers
+from covstab.data._parsers.grid import Grid
+from covstab.data._parsers.raw import check_size, check_width
+from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Notes, check_size, check_width
 from covstab.errors import DataError
 
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}

@@ -10,11 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from covstab.arrays import Array, Mask
-from covstab.data import cells
+from covstab.data._parsers import cells
+from covstab.data._parsers.arrow import as_floats, is_numeric
+from covstab.data._parsers.raw import RawTable
 from covstab.data.blocks import in_blocks
-from covstab.data.raw import RawTable
-
-_NUMERIC = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal)
 
 
 @dataclass(frozen=True)
@@ -43,30 +42,31 @@ class Columns:
 
 
 def read_columns(raw: RawTable, marks: Sequence[str]) -> Columns:
-    columns = _converted(raw, marks) if raw.numbers is None else Columns(raw, raw.numbers)
+    if raw.numbers is None:
+        columns = Columns(raw, np.empty((len(raw.names), len(raw.lines))))
+        _convert(columns, range(len(raw.names)), marks)
+    else:
+        columns = Columns(raw, raw.numbers)
+        _convert(columns, raw.unread, marks)
     for mark in marks:
         with suppress(ValueError):
             columns.values[columns.values == float(mark.replace(",", "."))] = np.nan
     return columns
 
 
-def _converted(raw: RawTable, marks: Sequence[str]) -> Columns:
-    columns = Columns(raw, np.empty((len(raw.names), len(raw.lines))))
-
+def _convert(columns: Columns, numbers: Sequence[int], marks: Sequence[str]) -> None:
     def fill(block: slice) -> None:
         written = {}
-        for number in range(block.start, block.stop):
-            column = raw.column(number)
-            if any(test(column.type) for test in _NUMERIC):
-                floats = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
-                columns.values[number] = floats.to_numpy(zero_copy_only=False)
+        for number in numbers[block]:
+            column = columns.raw.column(number)
+            if is_numeric(column.type):
+                columns.values[number] = as_floats(column)
             else:
                 written[number] = column.cast(pa.large_string())
         if written:
             _read_written(columns, written, marks)
 
-    in_blocks(fill, *columns.values.shape)
-    return columns
+    in_blocks(fill, len(numbers), columns.values.shape[1])
 
 
 def _read_written(columns: Columns, written: dict[int, pa.Array], marks: Sequence[str]) -> None:

@@ -10,17 +10,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from covstab.data.cells import GAPS, mask
-from covstab.data.delimited import read_text
-from covstab.data.layout import find_table
+from covstab.data._parsers.cells import GAPS, mask
+from covstab.data._parsers.delimited import read_text
+from covstab.data._parsers.layout import find_table
+from covstab.data._parsers.raw import RawTable
+from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Content, Notes, RawTable
 from covstab.errors import DataError
 
 END_BYTES = 2**19
 
 
-def read_bulk(content: Content, options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable | None:
+def read_bulk(content: bytes, options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable | None:
     head_end, tail_start = content.find(b"\n", END_BYTES) + 1, content.rfind(b"\n", 0, -END_BYTES) + 1
     if not 0 < 2 * head_end < tail_start or options.table:
         return None

@@ -7,10 +7,11 @@ from io import BytesIO
 from itertools import islice
 from typing import Any
 
-from covstab.data.cells import are_numbers
-from covstab.data.grid import Grid
+from covstab.data._parsers.cells import are_numbers
+from covstab.data._parsers.grid import Grid
+from covstab.data._parsers.raw import check_size
+from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Notes, check_size
 from covstab.errors import DataError
 from covstab.text import listing, quoted
 

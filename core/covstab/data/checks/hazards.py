@@ -5,10 +5,10 @@ import pandas as pd
 
 from covstab.arrays import Array, Indices, Mask
 from covstab.data.blocks import in_blocks
-from covstab.data.checks import recent_rows
+from covstab.data.calendars import show_date
+from covstab.data.checks.declared import recent_rows
+from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Notes
-from covstab.data.series import show_date
 from covstab.text import listing
 
 _SPLITS = np.log([2, 3, 4, 5, 7, 8, 10, 20])
@@ -40,7 +40,7 @@ def check_rows(rows: Array, names: pd.Index, index: pd.Index, options: ReadOptio
     )
     if options.values == "prices":
         _check_splits(rows, options.transform == "log", names, index, notes)
-    elif len(rows) >= 20:
+    elif options.values == "observations" and len(rows) >= 20:
         skewness = np.einsum("ij,ij,ij->j", scores, scores, scores) * np.sqrt(len(sample))
         loggable = options.transform == "none" and sample.min() >= 0
         fix = " Consider setting `transform` to log or log1p." if loggable else ""

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from covstab.arrays import Mask
-from covstab.data.raw import Notes
+from covstab.data.notes import Notes
 from covstab.text import listing
 
 

@@ -9,12 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from covstab.arrays import Indices, Mask
-from covstab.data import cells
-from covstab.data.dates import looks_like_date
-from covstab.data.grid import Grid
-from covstab.data.header import Line, is_numbered_header, worded_header
+from covstab.data._parsers import cells
+from covstab.data._parsers.dates import looks_like_date
+from covstab.data._parsers.grid import Grid
+from covstab.data._parsers.header import Line, is_numbered_header, worded_header
+from covstab.data._parsers.raw import RawTable, check_size
+from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
-from covstab.data.raw import Notes, RawTable, check_size
 from covstab.errors import DataError
 from covstab.text import listing, quoted
 
