@@ -8,11 +8,12 @@ x-node: &node
   pull_policy: build
   init: true
   restart: unless-stopped
-  shm_size: 2gb
+  shm_size: 3gb  # Above the object store, or Ray puts that on disk.
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   networks: [ray]
   environment: &ray-environment
+    RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES: "2000000000"
     RAY_AUTH_TOKEN: ${RAY_AUTH_TOKEN:?set it to a random string}
 
 services:

@@ -3,15 +3,14 @@
 python -m benchmarks.service.scheduling
 """
 
-import os
 import time
 from pathlib import Path
 
 from covstab.engine.scheduler import drive
-from covstab_service.child import Child
 from covstab_service.state.tasks import SqliteTaskStore
 from covstab_workers import connect
-from tests.workers.toys import ROOT, Toy, nothing, task
+from covstab_workers.child import Child
+from tests.workers.toys import Toy, nothing, task
 
 TASKS = 5000
 
@@ -31,7 +30,6 @@ def measure(parent):
 if __name__ == "__main__":
     from benchmarks.service import scheduling  # The child cannot import from __main__.
 
-    os.environ["PYTHONPATH"] = os.pathsep.join([str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])])
     with Child(scheduling.measure) as child:
         rate, cpu = child.receive()
     print(f"{rate:.0f} tasks a second; {1000 * cpu:.2f} ms of the driver's CPU for each")

@@ -10,12 +10,14 @@ spec:
     secretName: covstab-ray
   enableInTreeAutoscaling: true
   autoscalerOptions:
+    version: v2
     idleTimeoutSeconds: 300
   headGroupSpec:
     rayStartParams:
       num-cpus: "0"
     template:
       spec:
+        restartPolicy: Never  # Autoscaler v2 takes a pod for one Ray node.
         securityContext:
           runAsNonRoot: true
         containers:
@@ -32,6 +34,7 @@ spec:
       rayStartParams: {}
       template:
         spec:
+          restartPolicy: Never
           automountServiceAccountToken: false
           securityContext:
             runAsNonRoot: true

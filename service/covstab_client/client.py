@@ -13,7 +13,7 @@ from urllib.parse import quote
 from covstab.errors import DataError, InputError, StudyError
 from covstab.study.limits import Size
 from covstab_client import discovery
-from covstab_client.transport import Transport
+from covstab_client.session import Session
 from covstab_client.wire import RESULT_ARCHIVE, Dataset, JobStatus, ResultFiles, State
 
 if TYPE_CHECKING:
@@ -40,34 +40,34 @@ class Client:
         patience: float = 60,
     ) -> None:
         folder = Path(state) if state else discovery.default_state()
-        self.transport = Transport(url or discovery.find_url(folder), token, folder, patience)
+        self.session = Session(url or discovery.find_url(folder), token, folder, patience)
 
     def submit(self, spec: AnySpec, *, idempotency_key: str | None = None) -> Job:
         """Upload the spec's data files and start it. The same key and spec give the same job."""
         key = idempotency_key or uuid.uuid4().hex
-        reply = self.transport.request("POST", "/v1/jobs", json=self._portable(spec), key=key)
-        return Job(self.transport, JobStatus.model_validate_json(reply.content))
+        reply = self.session.request("POST", "/v1/jobs", json=self._portable(spec), key=key)
+        return Job(self.session, JobStatus.model_validate_json(reply.content))
 
     def validate(self, spec: AnySpec) -> Size:
         """Upload the spec's data files, and have the server check and size it without running it."""
         body = self._portable(spec)
-        reply = self.transport.request("POST", "/v1/jobs", json=body, params={"validate_only": True})
+        reply = self.session.request("POST", "/v1/jobs", json=body, params={"validate_only": True})
         return Size.model_validate_json(reply.content)
 
     def job(self, id: str) -> Job:
-        reply = self.transport.request("GET", f"/v1/jobs/{_segment(id)}")
-        return Job(self.transport, JobStatus.model_validate_json(reply.content))
+        reply = self.session.request("GET", f"/v1/jobs/{_segment(id)}")
+        return Job(self.session, JobStatus.model_validate_json(reply.content))
 
     def jobs(self, state: State | None = None) -> Iterator[Job]:
         """All jobs, newest first."""
         for item in self._pages("/v1/jobs", {"state": state} if state else {}):
-            yield Job(self.transport, JobStatus.model_validate(item))
+            yield Job(self.session, JobStatus.model_validate(item))
 
     def upload(self, path: str | PathLike[str], **options: Any) -> Dataset:
         """Store a file. `options` say how to read it, as they do for `covstab.read_table`."""
         file = Path(path)
         try:
-            reply = self.transport.request(
+            reply = self.session.request(
                 "POST", "/v1/datasets", file=file, params={"name": file.name, **options}
             )
         except OSError as error:
@@ -81,10 +81,10 @@ class Client:
         return map(Dataset.model_validate, self._pages("/v1/datasets", {}))
 
     def delete_dataset(self, id: str) -> None:
-        self.transport.request("DELETE", f"/v1/datasets/{_segment(id)}")
+        self.session.request("DELETE", f"/v1/datasets/{_segment(id)}")
 
     def close(self) -> None:
-        self.transport.close()
+        self.session.close()
 
     def __enter__(self) -> Self:
         return self
@@ -107,7 +107,7 @@ class Client:
 
     def _pages(self, path: str, query: dict[str, Any]) -> Iterator[Any]:
         while True:
-            page = self.transport.request("GET", path, params=query).json()
+            page = self.session.request("GET", path, params=query).json()
             yield from page["items"]
             if page["next_cursor"] is None:
                 return
@@ -117,10 +117,10 @@ class Client:
 class Job:
     """A job on the server. `status` is what was last heard of it."""
 
-    def __init__(self, transport: Transport, status: JobStatus) -> None:
+    def __init__(self, session: Session, status: JobStatus) -> None:
         self.id = status.id
         self.status = status
-        self._transport = transport
+        self._session = session
         self._path = f"/v1/jobs/{_segment(status.id)}"
 
     def __repr__(self) -> str:
@@ -132,7 +132,7 @@ class Job:
 
     def refresh(self, wait: float = 0) -> JobStatus:
         """Ask again. With `wait`, the server answers when the job ends, or after that many seconds."""
-        reply = self._transport.request("GET", self._path, params={"wait": wait})
+        reply = self._session.request("GET", self._path, params={"wait": wait})
         self.status = JobStatus.model_validate_json(reply.content)
         return self.status
 
@@ -160,20 +160,20 @@ class Job:
         return Result.from_bytes(self.download(RESULT_ARCHIVE))
 
     def files(self) -> list[str]:
-        reply = self._transport.request("GET", f"{self._path}/results")
+        reply = self._session.request("GET", f"{self._path}/results")
         return ResultFiles.model_validate_json(reply.content).files
 
     def download(self, name: str) -> bytes:
-        return self._transport.request("GET", f"{self._path}/results/{_segment(name)}").content
+        return self._session.request("GET", f"{self._path}/results/{_segment(name)}").content
 
     def cancel(self) -> JobStatus:
-        reply = self._transport.request("POST", f"{self._path}/cancel")
+        reply = self._session.request("POST", f"{self._path}/cancel")
         self.status = JobStatus.model_validate_json(reply.content)
         return self.status
 
     def delete(self) -> None:
         """Remove a job that has ended, with its results."""
-        self._transport.request("DELETE", self._path)
+        self._session.request("DELETE", self._path)
 
 
 def _segment(text: str) -> str:

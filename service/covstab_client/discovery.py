@@ -5,6 +5,9 @@ from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
 
+from covstab.errors import InputError
+from covstab_client.ownership import others_can_write
+
 DEFAULT_PORT = 8000
 TOKEN_FILE = "token"
 URL_FILE = "url"
@@ -33,5 +36,7 @@ def is_loopback(host: str) -> bool:
 
 def _read(path: Path) -> str | None:
     with suppress(FileNotFoundError):
+        if others_can_write(path) or others_can_write(path.parent):
+            raise InputError(f"other users can change {path}; run `chmod -R go-w {path.parent}`")
         return path.read_text().strip()
     return None

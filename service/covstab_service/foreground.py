@@ -11,11 +11,11 @@ from covstab.errors import CovstabError, StudyError
 from covstab.spec.spec import Spec
 from covstab.study.plan import Plan
 from covstab_client.progress import ProgressBar
-from covstab_service.child import Child, ChildDiedError
 from covstab_service.settings import Settings
 from covstab_service.state.folder import exclusive
 from covstab_service.state.tasks import SqliteTaskStore
 from covstab_workers import ClusterError, connect
+from covstab_workers.child import Child, ChildDiedError
 
 if TYPE_CHECKING:
     from covstab.result import Result

@@ -1,4 +1,8 @@
-"""Processes that parse, read and draw for the HTTP process, whose GIL and memory stay free for answering."""
+"""Processes that parse, read and draw for the HTTP process, whose GIL and memory stay free for answering.
+
+They are `Child`ren, and no library's pool, so that a death costs one request a retry and no other anything,
+none sees the token, and even a busy one ends when the server is killed.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,13 +12,17 @@ from typing import Any, ParamSpec, TypeVar
 import anyio.to_thread
 from anyio import CapacityLimiter
 
-from covstab.errors import CovstabError, InputError
-from covstab_service.child import Child, ChildDiedError
+from covstab.errors import CovstabError
 from covstab_service.logs import configure_logs, log
-from covstab_service.state.disk import NotFoundError, is_disk_full
+from covstab_service.state.disk import ConflictError, NotFoundError, is_disk_full
+from covstab_workers.child import Child, ChildDiedError
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
+
+
+class HelperError(RuntimeError):
+    """A helper failed in a way that it could not put down to the request. The message is for the client."""
 
 
 class Helpers:
@@ -45,13 +53,15 @@ class Helpers:
         self._all.add(child)
         return child
 
+    def _idle_or_new(self) -> Child:
+        with suppress(IndexError):
+            return self._idle.pop()
+        return self._start()
+
     def _call(self, request: object) -> Any:
         # An idle helper may have been killed. If a new one dies too, the request is the cause.
-        for fresh in (False, True):
-            child = None
-            with suppress(IndexError):
-                child = None if fresh else self._idle.pop()
-            child = child or self._start()
+        for take in (self._idle_or_new, self._start):
+            child = take()
             try:
                 child.send(request)
                 value, error = child.receive()
@@ -65,7 +75,7 @@ class Helpers:
             if error is not None:
                 raise error
             return value
-        raise InputError("handling this input crashes, or needs more memory than the server has")
+        raise HelperError("the server crashed or ran out of memory on this request, twice")
 
 
 def _serve(parent: "Connection[Any, Any]", log_level: str, prepare: Callable[[], object] | None) -> None:
@@ -80,7 +90,7 @@ def _attempt(function: Callable[..., object], args: Any, kwargs: Any) -> tuple[o
     try:
         return function(*args, **kwargs), None
     except Exception as error:
-        if isinstance(error, CovstabError | NotFoundError) or is_disk_full(error):
+        if isinstance(error, CovstabError | NotFoundError | ConflictError) or is_disk_full(error):
             return None, error
-        log.exception("input could not be handled")
-        return None, InputError(f"this input could not be handled ({type(error).__name__})")
+        log.exception("helper failed")
+        return None, HelperError(f"the server failed ({type(error).__name__}); its log has the cause")

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from covstab_service import runner
-from covstab_service.child import Child, ChildDiedError
 from covstab_service.logs import log
 from covstab_service.runner import Report
 from covstab_service.settings import Settings
 from covstab_service.state.jobs import Jobs
+from covstab_workers.child import Child, ChildDiedError
 
 STRIKES = 4
 """A job fails when the runner has died this often while loading its data or its results."""

@@ -8,14 +8,13 @@ import sys
 import time
 from contextlib import closing, suppress
 from pathlib import Path
-from unittest import mock
 
 import httpx
 import psutil
 from pandas.testing import assert_frame_equal
 
 from covstab_client import Client
-from covstab_service.child import Child
+from covstab_workers.child import Child
 from covstab_workers.cluster import private_environment
 
 ROOT = Path(__file__).parents[2]
@@ -153,8 +152,7 @@ class Cluster:
     """A Ray head with no cores, on loopback, to which nodes of one core can be added."""
 
     def __enter__(self):
-        with mock.patch.dict(os.environ, PYTHONPATH=str(ROOT)):
-            self._child = Child(_host_cluster)
+        self._child = Child(_host_cluster)
         self.address, self.env = self._child.receive()
         return self
 

@@ -1,5 +1,10 @@
 """Specs that several tests submit."""
 
+from covstab.study.limits import Size
+from covstab_service.state.jobs import Submission
+
+SUBMISSION = Submission("{}", Size(cells=1, fits=1, tasks=1, memory_bytes=1), 2, frozenset())
+
 NORMAL = {"kind": "normal", "dim": 4, "covariance": {"kind": "ar1", "rho": 0.5}}
 
 TINY = {"replications": 20, "sample_sizes": [30], "models": [NORMAL], "estimators": [{"kind": "sample"}]}

@@ -11,10 +11,10 @@ from covstab.engine.threads import ThreadEngine
 from covstab.result import Result
 from covstab.study import design
 from covstab_service import errands, supervisor
-from covstab_service.child import ChildDiedError
 from covstab_service.runner import Report, Runner
 from covstab_service.settings import Settings
 from covstab_service.state.folder import StateFolder
+from covstab_workers.child import ChildDiedError
 from tests.service.harness import assert_same_tables, eventually, saved_tasks
 from tests.service.specs import CSV, ENDLESS, TINY, bootstrap
 

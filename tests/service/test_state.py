@@ -7,16 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covstab.spec.spec import Spec
-from covstab.study.limits import Size
 from covstab.study.plan import Plan
 from covstab_service.state import database
 from covstab_service.state.disk import StateError
 from covstab_service.state.folder import StateFolder
-from covstab_service.state.jobs import Submission
 from covstab_service.state.tasks import SqliteTaskStore
-from tests.service.specs import CSV
-
-SUBMISSION = Submission("{}", Size(cells=1, fits=1, tasks=1, memory_bytes=1), 2, frozenset())
+from tests.service.specs import CSV, SUBMISSION
 
 
 @pytest.fixture

@@ -1,11 +1,14 @@
+import json
+import stat
 from collections import defaultdict
+from pathlib import Path
 
 import psutil
 import pytest
 
 from covstab.errors import InputError, StudyError
-from covstab_service.child import Child
 from covstab_workers import worker
+from covstab_workers.child import Child
 from covstab_workers.cluster import RETRIES
 from tests.workers import toys
 from tests.workers.toys import Toy, task
@@ -14,7 +17,6 @@ from tests.workers.toys import Toy, task
 @pytest.fixture(scope="module")
 def on_ray():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(toys.ROOT))
         patch.setenv("OMP_NUM_THREADS", "2")
         child = Child(toys.hold_engine)
 
@@ -84,3 +86,10 @@ def test_cancelling_stops_a_task_that_heeds_no_signal(on_ray, tmp_path):
 def test_a_worker_refuses_the_tasks_of_another_version():
     with pytest.raises(RuntimeError, match=r"install 0\.0\.0 on every node"):
         worker.execute(toys.nothing, "0.0.0", "study", b"")
+
+
+def test_nothing_that_the_driver_or_a_worker_trusts_is_open_to_others(on_ray):
+    for folders in (on_ray(toys.trusted)[0], on_ray(toys.run, Toy([task("a", toys.trusted)]))["a"]):
+        home, *search_path = map(Path, json.loads(folders))
+        assert stat.S_IMODE(home.stat().st_mode) == 0o700
+        assert not [folder for folder in search_path if folder.is_relative_to(home)]

@@ -1,6 +1,8 @@
 """Small plans, and scenarios that run them in the process that holds the Ray engine."""
 
+import json
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -15,8 +17,6 @@ from covstab.engine.task import Task
 from covstab.engine.workload import Part
 from covstab.errors import InputError
 from covstab_workers import connect
-
-ROOT = Path(__file__).parents[2]
 
 
 def hold_engine(parent):
@@ -125,3 +125,7 @@ def declared_memory(shared):
     import ray
 
     return str(int(ray.get_runtime_context().get_assigned_resources().get("memory", 0))).encode(), None
+
+
+def trusted(shared):
+    return json.dumps([os.environ["HOME"], *map(os.path.abspath, sys.path)]).encode(), None

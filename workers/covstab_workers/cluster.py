@@ -7,15 +7,15 @@ nothing else, and end that process's whole group afterwards.
 
 import logging
 import os
+import re
 import secrets
 import site
 import socket
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-import psutil
 
 from covstab_workers.worker import ONE_THREAD
 
@@ -47,10 +47,13 @@ def connect(address: str | None, scratch: Path, cores: int | None = None) -> "Ra
     if "ray" in sys.modules:
         raise RuntimeError("Ray is already imported, so it would ignore the settings that keep it private")
     os.environ.update(_DRIVER)
-    if address is None:
-        _start(scratch, cores)
-    else:
-        _join(address)
+    # Ray has every worker import from the driver's working folder. On another machine, any user could create
+    # a folder at the path of `scratch`.
+    with chdir("/"):
+        if address is None:
+            _start(scratch, cores)
+        else:
+            _join(address, scratch)
     from covstab_workers.engine import RayEngine
 
     return RayEngine()
@@ -92,40 +95,64 @@ def _start(scratch: Path, cores: int | None) -> None:
         include_dashboard=False,
         log_to_driver=False,
         logging_level=logging.ERROR,
-        _temp_dir=str(scratch),
+        _temp_dir=_ray_folder(scratch),
     )
 
 
-def _join(address: str) -> None:
-    if address != "auto":
-        host, _, port = address.rpartition(":")
-        try:  # Ray itself would keep trying for minutes.
-            socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
-        except OSError as error:
-            raise ClusterError(f"no Ray head answers at {address}: {error}") from error
-        if not _has_local_node(port):
-            _add_local_node(address)
+def _ray_folder(scratch: Path) -> str:
+    """Ray lets everyone write to the folder that it is given, so that must lie within a private one."""
+    return str(scratch / "ray")
+
+
+def _join(address: str, scratch: Path) -> None:
+    os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "1")  # Or macOS refuses to add a node.
     import ray
+    from ray.exceptions import AuthenticationError
 
     try:
+        if address != "auto":
+            _check_listening(address)
+            if not _has_local_node(address):
+                _add_local_node(address, scratch)
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, RuntimeError) as error:
-        raise ClusterError(f"cannot join the Ray cluster at {address}: {error}") from error
+    except AuthenticationError as error:
+        fix = "set RAY_AUTH_MODE=token, and RAY_AUTH_TOKEN to the cluster's token"
+        raise ClusterError(f"the Ray cluster at {address} did not get its token; {fix}") from error
+    except ClusterError:
+        raise
+    except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
+        raise _cannot_join(address, str(error)) from error
 
 
-def _has_local_node(port: str) -> bool:
-    return any(
-        argument.startswith("--gcs-address=") and argument.endswith(f":{port}")
-        for process in psutil.process_iter(["name", "cmdline"])
-        if process.info["name"] == "raylet"
-        for argument in process.info["cmdline"] or ()
-    )
+def _check_listening(address: str) -> None:
+    """Ray itself would keep trying for minutes."""
+    host, _, port = address.rpartition(":")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
+    except OSError as error:
+        raise ClusterError(f"no Ray head answers at {address}: {error}") from error
 
 
-def _add_local_node(address: str) -> None:
+def _has_local_node(address: str) -> bool:
+    """As Ray looks for one: a raylet on this machine that the head knows, and holds to be alive."""
+    from ray._private.services import find_node_ids
+    from ray._raylet import GcsClient
+    from ray.core.generated.gcs_pb2 import GcsNodeInfo
+
+    alive = GcsClient(address=address).get_all_node_info(timeout=10, state_filter=GcsNodeInfo.ALIVE)
+    return not find_node_ids().isdisjoint(id.hex() for id in alive)
+
+
+def _add_local_node(address: str, scratch: Path) -> None:
     """A driver needs a node on its own host. This one takes no tasks, and stays in our process group."""
-    command = [sys.executable, "-m", "ray.scripts.scripts", "start", f"--address={address}", "--num-cpus=0"]
+    options = [f"--address={address}", "--num-cpus=0", f"--temp-dir={_ray_folder(scratch)}"]
+    command = [sys.executable, "-P", "-m", "ray.scripts.scripts", "start", *options]
     started = subprocess.run(command, capture_output=True, text=True)
     if started.returncode:
-        reason = " ".join((started.stderr or started.stdout).strip().splitlines()[-3:])
-        raise ClusterError(f"cannot join the Ray cluster at {address}: {reason}")
+        raise _cannot_join(address, started.stderr or started.stdout)
+
+
+def _cannot_join(address: str, complaint: str) -> ClusterError:
+    """Of a traceback, only the last exception's message."""
+    message = re.split(r"^[\w.]*(?:Error|Exception): ", complaint, flags=re.MULTILINE)[-1]
+    return ClusterError(f"cannot join the Ray cluster at {address}: {' '.join(message.split())}")

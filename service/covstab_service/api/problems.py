@@ -12,10 +12,11 @@ from starlette.requests import ClientDisconnect
 
 from covstab.errors import CovstabError, SpecError
 from covstab_client.wire import FieldProblem, Problem
-from covstab_service.child import ChildDiedError
+from covstab_service.helpers import HelperError
 from covstab_service.logs import log
 from covstab_service.state.disk import ConflictError, NotFoundError, is_disk_full
 from covstab_service.state.jobs import QueueFullError
+from covstab_workers.child import ChildDiedError
 
 MEDIA_TYPE = "application/problem+json"
 _MOST_FIELDS = 20
@@ -45,6 +46,8 @@ async def reply_to(request: Request, error: Exception) -> Response:
             return problem(429, str(error), headers={"Retry-After": "10"})
         case ClientDisconnect():
             return problem(400, "the body was cut short")
+        case HelperError():
+            return problem(500, str(error))
         case ChildDiedError():
             return problem(503, "the server is shutting down")
     log.error("request failed", exc_info=error)

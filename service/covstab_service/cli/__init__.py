@@ -47,7 +47,7 @@ def main() -> None:
 for command in (
     *(running.run, running.presets),
     *(files.inspect, files.fit, files.assess),
-    *(serving.serve, serving.token),
+    *(serving.serve, serving.token, serving.backup),
     *(remote.submit, remote.jobs, remote.fetch, remote.cancel),
 ):
     main.add_command(command)

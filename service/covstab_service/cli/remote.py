@@ -100,7 +100,7 @@ def cancel(client: Client, id: str) -> None:
 
 
 def _fetch(client: Client, job: Job, out: Path | None) -> None:
-    client.transport.patience = _WAITING_PATIENCE_SECONDS
+    client.session.patience = _WAITING_PATIENCE_SECONDS
     try:
         result = job.wait()
     except KeyboardInterrupt as interrupt:

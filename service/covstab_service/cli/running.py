@@ -64,7 +64,7 @@ def run_study(
     local: bool,
     validate_only: bool,
 ) -> None:
-    """Run a study with a progress bar, save its files and print its summary. `source` is what it came from."""
+    """Run a study with a progress bar, save its files and print its summary. It came from `source`."""
     from covstab.study.plan import Plan
     from covstab_service.foreground import run_resumably
     from covstab_service.settings import load_settings

@@ -1,4 +1,4 @@
-"""`covstab serve` and `covstab token`."""
+"""`covstab serve`, `token` and `backup`."""
 
 from pathlib import Path
 
@@ -35,3 +35,19 @@ def token(state: Path | None) -> None:
 
     folder = state or default_state()
     click.echo(find_token(folder) or StateFolder(folder).token())
+
+
+@click.command()
+@click.argument("target", type=click.Path(path_type=Path), metavar="NEW_DIR")
+@state_option
+def backup(target: Path, state: Path | None) -> None:
+    """Copy a server's jobs, datasets and results, even while it runs.
+
+    To restore them, serve with --state NEW_DIR.
+    """
+    from covstab_client.discovery import default_state
+    from covstab_service.state.backup import back_up
+    from covstab_service.state.folder import StateFolder
+
+    back_up(StateFolder(state or default_state()), target)
+    click.echo(f"The backup is in {target}")

@@ -78,6 +78,9 @@ class Database:
         ).fetchall()
         return rows[:limit], rows[limit - 1]["number"] if len(rows) > limit else None
 
+    def copy_to(self, other: sqlite3.Connection) -> None:
+        self._connection.backup(other)
+
     def migrate(self) -> None:
         (version,) = self.execute("PRAGMA user_version").fetchone()
         if version > len(MIGRATIONS):
@@ -95,7 +98,9 @@ class Database:
         if not hasattr(self._local, "connection"):
             connection = sqlite3.connect(self.path, timeout=30, isolation_level=None)
             connection.row_factory = sqlite3.Row
-            connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;")
+            connection.executescript(
+                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;"
+            )
             self._local.connection = connection
         return self._local.connection
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from covstab.errors import DataError
 from covstab_client.wire import Dataset, Page
 from covstab_service.state.database import Database, now
-from covstab_service.state.disk import ConflictError, NotFoundError, move_durably
+from covstab_service.state.disk import ConflictError, NotFoundError, StateError, move_durably
 
 if TYPE_CHECKING:
     from covstab.data.source import DataSource
@@ -53,11 +53,14 @@ class Datasets:
     def locate(self, source: "DataSource") -> Path:
         """The only way from a spec to a file: an id that is in the table."""
         try:
-            return self._folder / self.get(source.id or "").id
+            file = self._folder / self.get(source.id or "").id
         except NotFoundError as error:
             raise DataError(
                 f"{error}; upload the file to /v1/datasets, and give the id in the reply"
             ) from None
+        if not file.exists():
+            raise StateError(f"the file of dataset {source.id} is missing from the state folder")
+        return file
 
 
 def _dataset(row: sqlite3.Row) -> Dataset:

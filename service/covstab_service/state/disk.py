@@ -3,7 +3,9 @@
 import errno
 import os
 import sqlite3
+import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -40,6 +42,11 @@ def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+        if sys.platform == "darwin":  # Its fsync leaves the data in the drive's cache.
+            import fcntl
+
+            with suppress(OSError):  # Not every file system has this.
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
     finally:
         os.close(descriptor)
 

@@ -18,6 +18,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from covstab_client.discovery import TOKEN_FILE
+from covstab_client.ownership import belongs_to_another, others_can_write
 from covstab_service.state.database import Database
 from covstab_service.state.datasets import Datasets
 from covstab_service.state.disk import StateError, write_atomically
@@ -39,7 +40,7 @@ class StateFolder:
     @contextmanager
     def owned(self) -> Iterator[None]:
         """Be the folder's only server: create or upgrade it, and clear away what a kill left half done."""
-        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._make_private()
         with exclusive(
             self.path / "server.lock", f"another server is using {self.path}; give this one its own --state"
         ):
@@ -57,11 +58,22 @@ class StateFolder:
 
     def token(self) -> str:
         file = self.path / TOKEN_FILE
-        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._make_private()
         with FileLock(self.path / "token.lock"):  # `covstab token` may be asking at the same moment.
             if not file.exists() or not file.read_text().strip():
                 write_atomically(file, f"{secrets.token_hex(32)}\n".encode())
         return file.read_text().strip()
+
+    def _make_private(self) -> None:
+        """Create the folder, or check that no other user can change it or has left anything in it."""
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        trusted = [self.path.resolve(), *(self.path / name for name in (_DATABASE, TOKEN_FILE, *_PARTS))]
+        for path in filter(Path.exists, trusted):
+            if belongs_to_another(path):
+                raise StateError(f"{path} belongs to another user; give --state a folder of your own")
+            if others_can_write(path):
+                fix = f"run `chmod -R go-w {self.path}`, or give --state a new folder"
+                raise StateError(f"other users can write to {path}; {fix}")
 
     def _refuse_foreign_files(self) -> None:
         # The server deletes in these folders, so it must not adopt someone's own.

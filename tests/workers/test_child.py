@@ -17,7 +17,7 @@ def start_a_daemon(parent):
     time.sleep(600)
 
 def main():
-    from covstab_service.child import Child
+    from covstab_workers.child import Child
 
     with Child(start_a_daemon) as child:
         child.receive()

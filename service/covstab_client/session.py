@@ -24,7 +24,7 @@ class ServiceError(RuntimeError):
         self.status = status
 
 
-class Transport:
+class Session:
     def __init__(self, url: str, token: str | None, state: Path, patience: float) -> None:
         try:
             self.url = httpx.URL(url)

@@ -5,7 +5,6 @@ with the child, or finds it dead. When the parent dies its pipes close, and then
 that waits beside it end the group, so that any two of the three can be killed at once.
 """
 
-import fcntl
 import os
 import shutil
 import signal
@@ -28,7 +27,10 @@ class ChildDiedError(RuntimeError):
 
 
 class Child:
-    """Runs `function(connection, *arguments)` in a new interpreter, in an empty folder of its own."""
+    """Runs `function(connection, *arguments)` in a new interpreter, in an empty folder of its own.
+
+    It imports from where this process does, and not from that folder.
+    """
 
     def __init__(self, function: Callable[..., object], *arguments: object, quiet: bool = False) -> None:
         parent = tempfile.gettempdir()
@@ -37,7 +39,7 @@ class Child:
         )
         self._connection, theirs = Pipe()
         self._process = subprocess.Popen(
-            [sys.executable, "-c", f"from {__name__} import main; main({theirs.fileno()})"],
+            [sys.executable, "-P", "-c", f"from {__name__} import main; main({theirs.fileno()})"],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL if quiet else None,
@@ -88,12 +90,12 @@ class Child:
 
 def _environment() -> dict[str, str]:
     environment = {name: value for name, value in os.environ.items() if name != "COVSTAB_TOKEN"}
-    if search_path := environment.get("PYTHONPATH"):  # The child has another working folder.
-        environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, search_path.split(os.pathsep)))
-    return environment
+    return environment | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
 
 
 def main(descriptor: int) -> None:
+    import fcntl  # Windows has none, and may import this module for all that.
+
     threading.Thread(target=_end_with_parent, daemon=True).start()
     os.set_inheritable(descriptor, False)
     fcntl.flock(os.open(".", os.O_RDONLY), fcntl.LOCK_SH)  # systemd-tmpfiles spares a locked folder.
