@@ -5,15 +5,13 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import covstab
-from covstab.engine.scheduler import drive
 from covstab.engine.store import MemoryStore
-from covstab.engine.threads import ThreadEngine
-from covstab.running import result_of
 from covstab.spec.spec import load_spec
 from covstab.study import design, sizing
 from covstab.study.plan import Plan
 from tests.examples import spec
 from tests.service.harness import assert_same_tables
+from tests.study.stores import Counting, finish
 
 STUDY = spec(
     replications=150,
@@ -60,26 +58,6 @@ def test_a_row_does_not_depend_on_the_other_rows(expected):
 def test_the_resolved_spec_gives_the_same_result_and_another_seed_does_not(expected):
     assert_same_tables(covstab.run(expected.spec), expected)
     assert not np.isin(covstab.run(STUDY, seed=2).risk["mean"].dropna(), expected.risk["mean"]).any()
-
-
-class Counting(MemoryStore):
-    def __init__(self, saved=()):
-        super().__init__()
-        self.written = []
-        for key, value in saved:
-            super().__setitem__(key, value)
-
-    def __setitem__(self, key, value):
-        self.written.append(key)
-        super().__setitem__(key, value)
-
-
-def finish(plan, store):
-    progress = []
-    with ThreadEngine() as engine:
-        drive(plan, engine, store, lambda done, total: progress.append((done, total)))
-    assert progress[-1] == (plan.total, plan.total)
-    return result_of(plan, store)
 
 
 def test_a_study_resumes_from_any_saved_tasks(expected):
