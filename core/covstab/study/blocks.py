@@ -92,6 +92,8 @@ class Blocks:
             MOST_SAVED_BYTES // max(sizing.replicate_bytes, 1),
         )
         ends = [start + max(length // sizing.batch, 1) * sizing.batch, stop]
+        if stop - start > sizing.batch:  # An incomplete batch stands alone, so that it alone is done again.
+            ends.append(stop - stop % sizing.batch)
         following = bisect_right(self._saved_starts, start)
         if following < len(self._saved_starts):
             ends.append(self._saved_starts[following])
