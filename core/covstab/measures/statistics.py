@@ -7,11 +7,13 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from covstab.component import ByKind, Component, Real, Sweep, unset_sweep
+from covstab.arrays import Array
+from covstab.component import ByKind, Component, Sweep, unset_sweep
 from covstab.errors import SpecError
 from covstab.estimators.estimate import Estimate
 from covstab.matrices import packed
 from covstab.measures.losses.base import Scores
+from covstab.measures.mandate import Mandated
 
 
 class Statistic(Component):
@@ -25,6 +27,10 @@ class Statistic(Component):
     def parts(self, dim: int) -> list[slice]:
         """The norm of a point is the sum of the Euclidean norms of these parts."""
         return [slice(None)]
+
+    def norm(self, points: Array, dim: int) -> Array:
+        """Of each point, along the last axis."""
+        return np.sum([np.linalg.norm(points[..., part], axis=-1) for part in self.parts(dim)], axis=0)
 
     def lipschitz(self) -> tuple[str, float] | None:
         """The matrix that it is a Lipschitz function of, and the constant, where one is proved."""
@@ -112,14 +118,13 @@ class Eigenvalue(Statistic):
         return [self.model_copy(update={"index": [index]}) for index in self.index or range(1, dim + 1)]
 
 
-class OptimalPortfolio(Statistic):
+class OptimalPortfolio(Mandated, Statistic):
     """The optimal value (half the variance) or the weights of the Markowitz problem, CXZ (27)."""
 
     kind: Literal["portfolio_value", "portfolio_weights"]
-    target: Real | None = Field(None, description="The required mean return. Default: minimum variance.")
 
     def evaluate(self, estimate: Estimate) -> Scores:
-        portfolios = estimate.portfolios(self.target)
+        portfolios = self.portfolios(estimate)
         points = portfolios.values[:, None] if self.kind == "portfolio_value" else portfolios.weights
         return points.copy(), portfolios.failures | estimate.failures
 
@@ -128,7 +133,10 @@ class OptimalPortfolio(Statistic):
 
     def lipschitz(self) -> tuple[str, float] | None:
         # With a target the value can jump with the mean, whatever CXZ Proposition 6.1 says.
-        return ("covariance", 0.5) if self.kind == "portfolio_value" and self.target is None else None
+        if self.kind != "portfolio_value" or self.target is not None:
+            return None
+        # The value moves by w'Ew / 2, and only without short sales is |w| at most 1.
+        return None if self.short else ("covariance", 0.5)
 
 
 AnyStatistic = ByKind[WholeMatrix | MeanCovariance | Spectrum | Eigenvalue | OptimalPortfolio]

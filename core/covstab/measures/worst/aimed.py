@@ -12,7 +12,7 @@ from covstab.models.streams import Streams
 
 
 class Aimed(Contamination):
-    """A search finds its point for each estimator, n and level. The replicates then score it on fresh draws."""
+    """A search finds its point for each estimator, n and level. The replicates score it on fresh draws."""
 
     aimed = True
 
