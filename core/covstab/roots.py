@@ -26,21 +26,38 @@ class Root(NamedTuple):
     def is_diagonal(self) -> bool:
         return self.values.ndim == 1
 
+    @property
+    def matrix(self) -> Array:
+        return np.diag(self.values) if self.is_diagonal else self.values
+
     def apply(self, rows: Array) -> Array:
         """R z for each row z of a stack."""
         return rows * self.values if self.is_diagonal else self.times(Root(rows.mT)).values.mT
 
     def times(self, other: "Root") -> "Root":
-        """The product of this one matrix with each of a stack."""
+        """The product with each of a stack."""
+        if self.is_diagonal:
+            return Root(self.values[:, None] * other.values, other.lower)
         if not other.lower:
             product = np.empty(other.values.shape)
             _multiply(self.values, other.values, product, self.lower)
             return Root(product)
         product = np.zeros(other.values.shape)
-        for start, end in _panels(len(self.values)):
+        for start, end in _panels(self.values.shape[-1]):
             top, panel = start if self.lower else 0, other.values[..., start:, start:end]
-            _multiply(self.values[top:, start:], panel, product[..., top:, start:end], self.lower)
+            _multiply(self.values[..., top:, start:], panel, product[..., top:, start:end], self.lower)
         return Root(product, self.lower)
+
+    def inverse(self) -> "Root":
+        """Of a lower triangular one, by halves: NumPy's general inverse takes several times as long."""
+        values, half = self.values, self.values.shape[-1] // 2
+        if half <= 8:
+            return Root(np.tril(np.linalg.inv(values)), lower=True)
+        inverse = np.zeros(values.shape)
+        inverse[..., :half, :half] = first = Root(values[..., :half, :half]).inverse().values
+        inverse[..., half:, half:] = second = Root(values[..., half:, half:]).inverse().values
+        inverse[..., half:, :half] = -second @ values[..., half:, :half] @ first
+        return Root(inverse, lower=True)
 
     def squared(self) -> Array:
         """R R', exactly symmetric."""
@@ -80,14 +97,13 @@ def nearest_square_root(covariance: Array, reference: Root) -> Root:
     if reference.is_diagonal:
         if (root := square_root(covariance)).is_diagonal:
             return root
-        reference = Root(np.diag(reference.values), lower=True)
+        reference = Root(reference.matrix, lower=True)
     unit = np.abs(reference.values).max() or 1
     pulled = covariance @ (scaled := reference.values / unit)
     squares, vectors = np.linalg.eigh(scaled.T @ pulled)
     if squares[0] > 1e-6 * squares[-1]:  # It takes half the time of an SVD, but squares the condition number.
         return Root(pulled @ Root(vectors * squares**-0.25).squared())
-    root = square_root(covariance)
-    values = np.diag(root.values) if root.is_diagonal else root.values
+    values = square_root(covariance).matrix
     left, _, right = np.linalg.svd(values.T @ scaled)
     return Root(values @ left @ right)
 

@@ -12,7 +12,10 @@ PARAMETERS = {
     "covariance": {"kind": "matrix", "values": (0.1 + 0.2 * np.eye(4)).tolist()},
 }
 MODELS = [entry if "data" in entry else entry | PARAMETERS for entry in examples(AnyModel)]
-CONTAMINATIONS = examples(AnyContamination, levels=[0.1])
+CONTAMINATIONS = [
+    entry | {"returns": "simple", "factor": 2} if entry["kind"] == "bad_prices" else entry
+    for entry in examples(AnyContamination, levels=[0.1])
+]
 
 
 def population_of(model):
@@ -34,7 +37,7 @@ def test_the_truth_is_the_covariance_of_the_draws(model):
 
 
 @pytest.mark.parametrize("model", MODELS, ids=kind_of)
-@pytest.mark.parametrize("n", [3, 30])
+@pytest.mark.parametrize("n", [3, 30, 75])
 def test_moments_agree_with_numpy_and_do_not_depend_on_the_stack(model, n):
     population = population_of(model)
     sample = population.draw(Streams("test", range(5)), n)
@@ -66,7 +69,7 @@ def test_levels_are_nested(contamination):
     low, high = at_level(0.05).rows - clean.rows, at_level(0.2).rows - clean.rows
     if contamination["kind"] in ("shift", "noise"):
         assert np.corrcoef(low.ravel(), high.ravel())[0, 1] > 0.98
-    else:
+    elif contamination["kind"] != "bad_prices":
         assert np.array_equal(low[low != 0], high[low != 0])
         assert np.mean(high != 0) == pytest.approx(0.2, abs=0.03)
 

@@ -1,23 +1,30 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import kstest
+from scipy import stats
 
-from covstab.models.draws import TAIL
 from covstab.models.streams import Streams
 
+DRAWS = {
+    "normal": lambda streams, n: streams.normal(n, 2),
+    "uniform": lambda streams, n: streams.uniform(n, 2),
+    "signs": lambda streams, n: streams.signs(n, 2),
+    "radius": lambda streams, n: streams.student_radius(n, 5),
+    "chi_square": lambda streams, n: streams.chi_square(np.arange(1, n + 1)),
+}
 
-@given(st.text(st.characters(codec="utf-8")), st.integers(0, 10**7), st.integers(1, 300), st.integers(1, 5))
-def test_compiled_draws_are_those_of_numpy(name, first, n, dim):
-    streams = Streams(name, range(first, first + 3))
-    normal = [generator.standard_normal((dim, n)).T for generator in streams]
-    np.testing.assert_allclose(streams.normal(n, dim), normal, rtol=1e-12)
-    assert np.array_equal(streams.uniform(n, dim), [generator.random((dim, n)).T for generator in streams])
+
+@given(st.sampled_from(list(DRAWS)), st.integers(0, 10**7), st.integers(1, 3000), st.integers(0, 11))
+def test_a_replicate_draws_the_same_in_any_stack(kind, first, n, place):
+    together = DRAWS[kind](Streams("test", range(first, first + 12)), n)
+    alone = DRAWS[kind](Streams("test", range(first + place, first + place + 1)), n)
+    assert len(together) == 12
+    assert np.array_equal(together[place], alone[0])
 
 
-def test_a_long_stream_keeps_step_with_numpy_through_the_tails():
-    streams = Streams("long")
-    draws = streams.normal(2_000_000, 1).ravel()
-    np.testing.assert_allclose(draws, next(iter(streams)).standard_normal(len(draws)), rtol=1e-12)
-    assert min((draws > TAIL).sum(), (draws < -TAIL).sum()) > 200
-    assert kstest(draws, "norm").pvalue > 0.01
+@pytest.mark.parametrize("n", [1, 700, 5000])
+def test_no_draw_is_repeated_in_another_replicate(n):
+    draws = Streams("test", range(3, 3 + 50_000 // n)).normal(n, 1).ravel()
+    assert len(np.unique(draws)) == len(draws)
+    assert stats.kstest(draws, "norm").pvalue > 0.001

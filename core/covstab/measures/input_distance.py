@@ -52,7 +52,7 @@ def input_distance(
     before, after = np.hstack(norms)
     upper = pooled(batches)
     radial = mean_of(_radial_cost(after) - _radial_cost(before))
-    exact = _moment_bound(population, *coupling.moments(level))
+    exact = _moment_bound(population, *coupling.moments(level)) if coupling.moments else 0.0
     return InputDistance(
         # Where the exact lower bound is tight, chance can put the sampled upper one below it.
         distance=max(share * upper.value, exact),

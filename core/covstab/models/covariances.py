@@ -1,21 +1,28 @@
 """Covariance matrices given by a formula, drawn at random, or supplied by the user."""
 
 from abc import abstractmethod
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from covstab.arguments import as_covariance
 from covstab.arrays import Array
 from covstab.component import Component, NonNegative, Positive, Real, Seed, Sweep
 from covstab.data.source import DataSource
 from covstab.errors import InputError, SpecError, within
-from covstab.matrices import symmetrized, unit_diagonal
+from covstab.matrices import diagonal, symmetrized, unit_diagonal
 from covstab.models.inputs import Tables
+from covstab.models.names import NamedValues, Names, form_of, keep_names
 from covstab.models.streams import fixed_generator
 
 Correlation = Annotated[float, Field(gt=-1, lt=1)]
+Variances = Annotated[
+    Annotated[list[NonNegative], Field(min_length=1), Tag("<list>")]
+    | Annotated[NamedValues, Tag("<object>")],
+    Discriminator(lambda values: "<object>" if form_of(values) == "<object>" else "<list>"),
+    BeforeValidator(keep_names),
+]
 
 
 class Covariance(Component):
@@ -25,11 +32,15 @@ class Covariance(Component):
     def build(self, dim: int, tables: Tables, role: str) -> Array:
         """The matrix. `role` keeps a model's random matrix apart from that of its contamination."""
 
+    def variances(self, dim: int, tables: Tables, role: str) -> Array:
+        """Its diagonal, quickly. Where that would take long, values that the largest is surely above."""
+        return np.ones(dim)
+
     def own_dim(self, tables: Tables) -> int | None:
         """The dimension, if the recipe fixes it."""
         return None
 
-    def names(self, tables: Tables) -> tuple[str, ...] | None:
+    def names(self, tables: Tables) -> Names:
         return None
 
     def check(self, dim: int, tables: Tables) -> None:
@@ -54,21 +65,40 @@ class Identity(Covariance):
     def build(self, dim: int, tables: Tables, role: str) -> Array:
         return self.variance * np.eye(dim)
 
+    def variances(self, dim: int, tables: Tables, role: str) -> Array:
+        return np.full(dim, self.variance)
+
 
 class Diagonal(Covariance):
     """Uncorrelated variables of unequal variance."""
 
     kind: Literal["diagonal"]
-    values: Annotated[list[NonNegative], Field(min_length=1)] | None = Field(
-        None, description="The variances. Default: from 1 to `ratio`, evenly on a log scale."
+    values: Variances | None = Field(
+        None, description="The variances, in order or by name. Default: 1 to `ratio`, evenly on a log scale."
     )
     ratio: Positive = Field(10.0, description="The last variance over the first.")
 
+    @model_validator(mode="after")
+    def _no_negative_variance(self) -> Self:
+        if isinstance(self.values, NamedValues) and min(self.values.values) < 0:
+            raise ValueError("values are variances, so none can be negative")
+        return self
+
     def build(self, dim: int, tables: Tables, role: str) -> Array:
-        return np.diag(np.array(self.values) if self.values else np.geomspace(1, self.ratio, dim))
+        return np.diag(self.variances(dim, tables, role))
+
+    def variances(self, dim: int, tables: Tables, role: str) -> Array:
+        return np.array(self._given) if self._given else np.geomspace(1, self.ratio, dim)
 
     def own_dim(self, tables: Tables) -> int | None:
-        return len(self.values) if self.values else None
+        return len(self._given) if self._given else None
+
+    def names(self, tables: Tables) -> Names:
+        return self.values.names if isinstance(self.values, NamedValues) else None
+
+    @property
+    def _given(self) -> list[float] | None:
+        return self.values.values if isinstance(self.values, NamedValues) else self.values
 
 
 class Ar1(Covariance):
@@ -114,6 +144,13 @@ class Wishart(RandomCovariance):
         matrix = factor @ factor.T / df
         return symmetrized(np.linalg.inv(matrix)) if self.inverse else matrix
 
+    def variances(self, dim: int, tables: Tables, role: str) -> Array:
+        if dim <= 200:
+            return diagonal(self.build(dim, tables, role))
+        # Each is df over a chi-square with df - dim + 1 degrees of freedom, or one with df over df.
+        df = self.df or dim
+        return np.full(dim, df / (df - dim + 1) if self.inverse else 1.0)
+
     def check(self, dim: int, tables: Tables) -> None:
         if self.df is not None and self.df < dim:
             raise SpecError(("df", f"must be at least the dimension, {dim}"))
@@ -145,6 +182,14 @@ class Matrix(Covariance):
     values: Annotated[list[list[Real]], Field(min_length=1)] | None = Field(None, description="Its rows.")
     data: DataSource | None = Field(None, description="Or a file that holds it.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _frame_is_data(cls, fields: Any) -> Any:
+        """A DataFrame in `values` would lose its names."""
+        if isinstance(fields, dict) and hasattr(fields.get("values"), "columns") and "data" not in fields:
+            return fields | {"values": None, "data": fields["values"]}
+        return fields
+
     @model_validator(mode="after")
     def _one_square_matrix(self) -> Self:
         if (self.values is None) == (self.data is None):
@@ -157,11 +202,14 @@ class Matrix(Covariance):
         matrix = symmetrized(self._given(tables))
         return matrix if self.kind == "matrix" else symmetrized(np.linalg.inv(matrix))
 
+    def variances(self, dim: int, tables: Tables, role: str) -> Array:
+        return diagonal(self._given(tables) if self.kind == "matrix" else self.build(dim, tables, role))
+
     def own_dim(self, tables: Tables) -> int:
         return len(self.values or self._given(tables))
 
-    def names(self, tables: Tables) -> tuple[str, ...] | None:
-        return tables[self.data.id].names if self.data else None
+    def names(self, tables: Tables) -> Names:
+        return tables[self.data.id].given_names if self.data else None
 
     def check(self, dim: int, tables: Tables) -> None:
         with within("data" if self.data else "values"):

@@ -40,6 +40,10 @@ class Graph(RandomCovariance):
         precision = np.eye(dim) - self.strength[0] * adjacency / np.linalg.norm(adjacency, 2)
         return unit_diagonal(symmetrized(np.linalg.inv(precision)))
 
+    def check(self, dim: int, tables: Tables) -> None:
+        if self.strength[0] > 1 - 1e-12:
+            raise SpecError(("strength", "is so near 1 that the precision is singular in float64; lower it"))
+
 
 class Chain(Graph):
     """Each variable is joined to the next."""

@@ -47,17 +47,16 @@ class Sample:
 
     @lazy
     def _centered(self) -> tuple[Array, Array]:
-        from covstab.models.centering import center_rows  # Reading a spec should not import numba.
-
-        return center_rows(self.rows)
-
-    @property
-    def deviations(self) -> Array:
-        return self._centered[1]
+        mean = _column_means(self.rows)
+        return mean, self.rows - mean[:, None]
 
     @lazy
     def mean(self) -> Array:
         return self._centered[0]
+
+    @lazy
+    def deviations(self) -> Array:
+        return self._centered[1]
 
     @lazy
     def covariance(self) -> Array:
@@ -74,53 +73,55 @@ class Sample:
 
     @lazy
     def root(self) -> Root:
-        """Of the covariance of standardised draws. With enough of them it is surely definite."""
-        _, n, dim = self.shape
-        if n >= 1.1 * dim + 10:
-            return Root(np.linalg.cholesky(self.covariance), lower=True)
-        return self.rows_as_root
+        """Of the covariance, for standardised draws with enough rows to make it surely definite."""
+        return Root(np.linalg.cholesky(self.covariance), lower=True)
 
-    @property
-    def rows_as_root(self) -> Root:
-        return Root(self.deviations.mT * self.shape[1] ** -0.5)
+    def mapped_deviations(self, factor: Root) -> Array:
+        return factor.apply(self.deviations)
 
 
-class AffineSample(Sample):
+class DerivedSample(Sample):
+    """A sample that knows its mean and its deviations first, and forms its rows from them."""
+
+    def __init__(self, shape: tuple[int, ...], base: Sample | None = None) -> None:
+        self.shape = shape
+        self.base = base
+        self.held_out = None
+
+    @lazy
+    def rows(self) -> Array:
+        return self.deviations + self.mean[:, None]
+
+
+class AffineSample(DerivedSample):
     """`location + factor z` for the rows z of `base`. Its moments follow from theirs, with no rows formed."""
 
     base: Sample
 
     def __init__(self, base: Sample, location: Array, factor: Root) -> None:
-        super().__init__(base.rows, base)
+        super().__init__(base.shape, base)
         self._location = location
         self._factor = factor
-
-    @lazy
-    def rows(self) -> Array:
-        rows = self._factor.apply(self.base.rows)
-        if self._location.any():
-            rows += self._location
-        return rows
 
     @lazy
     def mean(self) -> Array:
         return self._location + self._factor.apply(self.base.mean[:, None])[:, 0]
 
     @lazy
+    def deviations(self) -> Array:
+        return self.base.mapped_deviations(self._factor)
+
+    @lazy
     def covariance(self) -> Array:
         if self._factor.is_diagonal:
             return self.base.covariance * outer(self._factor.values)
-        return self.root.squared()
+        return super().covariance if self._has_few_rows else self.root.squared()
 
     @lazy
     def variances(self) -> Array:
         if self._factor.is_diagonal:
             return self.base.variances * self._factor.values**2
-        _, n, dim = self.shape
-        # Few rows cost less than the base's root, unless that is shared with the levels of a shift.
-        by_rows = self._factor.lower and n < 3 * dim
-        root = self._factor.times(self.base.rows_as_root) if by_rows else self.root
-        return np.vecdot(root.values, root.values)
+        return super().variances if self._has_few_rows else np.vecdot(self.root.values, self.root.values)
 
     def variance_along(self, direction: Array) -> Array:
         factor = self._factor.values
@@ -131,6 +132,12 @@ class AffineSample(Sample):
     @lazy
     def root(self) -> Root:
         return self._factor.times(self.base.root)
+
+    @property
+    def _has_few_rows(self) -> bool:
+        """Then mapping them costs less than the base's root, which may not even exist."""
+        _, n, dim = self.shape
+        return n < 2 * dim + 10
 
 
 class PickedSample(Sample):
@@ -146,12 +153,6 @@ class PickedSample(Sample):
     @lazy
     def rows(self) -> Array:
         return self._table.take(self._picks, axis=0)
-
-    @lazy
-    def _centered(self) -> tuple[Array, Array]:
-        from covstab.models.centering import center_picks
-
-        return center_picks(self._table, self._picks)
 
 
 class Resample(PickedSample):
@@ -169,6 +170,16 @@ class Resample(PickedSample):
             root *= np.sqrt(repeats / n)[:, None]
             np.matmul(root.T, root, out=out)
         return products
+
+
+def _column_means(rows: Array) -> Array:
+    """That of a constant column is exact, so that its variance is exactly 0."""
+    n, first = rows.shape[1], rows[:, 0]
+    means = np.ones(n) @ rows / n
+    could_be_constant = np.abs(means - first) <= n * np.finfo(float).eps * np.abs(first)
+    if not could_be_constant.any():
+        return means
+    return np.where((rows == first[:, None]).all(axis=1), first, means)
 
 
 def second_moment(mean: Array, covariance: Array) -> Array:

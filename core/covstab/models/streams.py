@@ -3,10 +3,16 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import prod
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from covstab.arrays import Array
+
+_DRAWS_TOGETHER = 4096
+"""Small replicates are drawn about this many numbers at a time, which hides the cost of seeding."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,8 @@ class Streams:
         # Building a generator for each replicate would cost more than a small replicate does.
         bits = np.random.PCG64DXSM(0)
         generator = np.random.Generator(bits)
-        for seed in self._seeds():
+        for replicate in self.replicates:
+            seed = hashlib.blake2b(f"{self.name}#{replicate}".encode(), digest_size=32).digest()
             bits.state = {
                 "bit_generator": "PCG64DXSM",
                 "state": {"state": int.from_bytes(seed[:16]), "inc": int.from_bytes(seed[16:]) | 1},
@@ -36,36 +43,39 @@ class Streams:
         return Streams(f"{self.name}/{name}", self.replicates)
 
     def normal(self, n: int, dim: int) -> Array:
-        """Standard normal rows, shaped (replicates, n, dim)."""
-        from covstab.models.draws import fill_normal
+        """Standard normal rows, shaped (replicates, n, dim).
 
-        return self._fill(fill_normal, n, dim)
+        Columns are contiguous, so that NumPy's inner loops are long even where dim is 2.
+        """
+        return self._draw((dim, n), np.random.Generator.standard_normal).mT
 
-    def uniform(self, n: int, dim: int, *, start: float = 0.0, width: float = 1.0) -> Array:
-        """Rows that are uniform on [start, start + width), shaped (replicates, n, dim)."""
-        from covstab.models.draws import fill_uniform
+    def uniform(self, n: int, dim: int) -> Array:
+        """The same, uniform on [0, 1)."""
+        return self._draw((dim, n), np.random.Generator.random).mT
 
-        return self._fill(fill_uniform, n, dim, start, width)
+    def signs(self, n: int, dim: int) -> NDArray[np.int8]:
+        """The same, of 1 and -1."""
+        heads = self._draw((dim, n), lambda generator, shape: generator.integers(2, size=shape, dtype=bool))
+        return 2 * heads.astype(np.int8).mT - 1
 
-    def standard_uniform(self, n: int, dim: int) -> Array:
-        """The same with mean 0 and variance 1."""
-        return self.uniform(n, dim, start=-(3**0.5), width=12**0.5)
+    def chi_square(self, df: Array) -> Array:
+        """One draw for each of the degrees of freedom, shaped (replicates, len(df))."""
+        return self._draw(df.shape, lambda generator, shape: generator.chisquare(df, shape))
 
     def student_radius(self, n: int, df: float) -> Array:
         """The factor that turns a normal row into a Student t row, shaped (replicates, n, 1)."""
-        return np.sqrt(df / np.stack([generator.chisquare(df, n) for generator in self]))[:, :, None]
+        return np.sqrt(df / self._draw((n, 1), lambda generator, shape: generator.chisquare(df, shape)))
 
-    def _seeds(self) -> Iterator[bytes]:
-        for replicate in self.replicates:
-            yield hashlib.blake2b(f"{self.name}#{replicate}".encode(), digest_size=32).digest()
-
-    def _fill(self, kernel: Callable[..., None], n: int, dim: int, *parameters: float) -> Array:
-        words = np.frombuffer(b"".join(self._seeds()), ">u8").astype(np.uint64).reshape(-1, 4)
-        words[:, 3] |= 1
-        # Columns are contiguous, so that NumPy's inner loops are long even where dim is 2.
-        columns = np.empty((len(self), dim * n))
-        kernel(words, columns, *parameters)
-        return columns.reshape(-1, dim, n).mT
+    def _draw(
+        self, shape: tuple[int, ...], draw: Callable[[np.random.Generator, tuple[int, ...]], NDArray[Any]]
+    ) -> NDArray[Any]:
+        """An array for each replicate. Runs of them share a generator, on a grid that the shape fixes."""
+        run = max(_DRAWS_TOGETHER // max(prod(shape), 1), 1)
+        first, skipped = divmod(self.replicates[0], run)
+        generators = Streams(self.name, range(first, self.replicates[-1] // run + 1))
+        runs = [draw(generator, (run, *shape)) for generator in generators]
+        joined = runs[0] if len(runs) == 1 else np.concatenate(runs)
+        return joined[skipped : skipped + len(self)]
 
 
 def fixed_generator(*name: object) -> np.random.Generator:
