@@ -30,7 +30,7 @@ def run(
     `spec` is a `Spec`, a dict, the path of a YAML or JSON file, or the name of a preset. `replications` and
     `seed` override its own. `workers` defaults to all cores. `progress` is told the work done and the total.
     """
-    plan = Plan(load_spec(spec, replications=replications, seed=seed), limits=limits or Limits())
+    plan = Plan(load_spec(spec, replications=replications, seed=seed), limits=limits)
     with ThreadEngine(workers) as engine:
         return run_plan(plan, engine, progress)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from covstab.component import Component
@@ -41,8 +40,7 @@ def rebuild_components(spec: Mapping[str, Any]) -> Components:
 
 
 def _named(source: Any) -> Any:
-    name = source.name or (Path(source.path).name if source.path else "data")
-    return source.model_copy(update={"name": name, "id": source.id or source.path})
+    return source.model_copy(update={"name": source.title, "id": source.id or source.path})
 
 
 def _describe(labelled: Iterable[tuple[str, Component]]) -> dict[str, dict[str, Any]]:

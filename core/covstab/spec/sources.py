@@ -1,52 +1,52 @@
-"""Reads the files that a spec names, once each."""
+"""Reads the files and tables that a spec names, once each."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from covstab.component import digest
-from covstab.data.source import DataSource
+from covstab.data.source import DataSource, Origin
 from covstab.errors import DataError, within
 from covstab.models.covariances import Matrix
-from covstab.models.inputs import Table
+from covstab.models.inputs import Returns, Table
 from covstab.spec.spec import Spec, find_sources
 
-Locate = Callable[[DataSource], Path]
+if TYPE_CHECKING:
+    from covstab.data import Dataset
+
+Locate = Callable[[DataSource], Origin]
+AlreadyRead = Mapping[DataSource, "Dataset"]
 
 
-def own_path(source: DataSource) -> Path:
-    if source.path is None:
-        raise DataError("an id names a dataset on a server; to run here, give a path")
-    return Path(source.path).expanduser()
+def own_origin(source: DataSource) -> Origin:
+    return source.origin
 
 
 @dataclass
 class Sources:
     spec: Spec
-    """With each file named by a hash of what was read, so that no seed or key depends on its path."""
+    """With each file named by a hash of what was read, so that no key depends on its path."""
     tables: dict[str | None, Table] = field(default_factory=dict)
     summaries: list[dict[str, Any]] = field(default_factory=list)
 
 
-def read_sources(spec: Spec, locate: Locate, max_bytes: int) -> Sources:
+def read_sources(spec: Spec, locate: Locate, max_bytes: int, already_read: AlreadyRead) -> Sources:
     sources = Sources(spec)
     read: dict[tuple[DataSource, bool], DataSource] = {}
     in_order = []
     for path, owner, source in find_sources(spec):
         is_matrix = isinstance(owner, Matrix)
         if (source, is_matrix) not in read:
-            name = source.name or (Path(source.path).name if source.path else "data")
             with within(path):
-                table, summary = _read(locate(source), source, name, is_matrix, max_bytes)
-            content = hashlib.blake2b(np.ascontiguousarray(table.values).data).hexdigest()
-            key = digest(content, table.names, table.ordered)
+                table, summaries = _read(locate(source), source, is_matrix, max_bytes, already_read)
+            key = _hash(table)
             sources.tables[key] = table
-            sources.summaries += summary
-            read[source, is_matrix] = DataSource(id=key, name=name)
+            sources.summaries += summaries
+            read[source, is_matrix] = DataSource(id=key, name=source.title)
         in_order.append(read[source, is_matrix])
     replacements = iter(in_order)
     sources.spec = spec.with_sources(lambda _: next(replacements))
@@ -54,16 +54,42 @@ def read_sources(spec: Spec, locate: Locate, max_bytes: int) -> Sources:
 
 
 def _read(
-    path: Path, source: DataSource, name: str, is_matrix: bool, max_bytes: int
+    origin: Origin, source: DataSource, is_matrix: bool, max_bytes: int, already_read: AlreadyRead
 ) -> tuple[Table, list[dict[str, Any]]]:
-    from covstab.data import load_dataset, load_matrix
+    from covstab.data import load_dataset, read_matrix
 
     try:
         if is_matrix:
-            values, names = load_matrix(path, source, max_bytes=max_bytes)
-            return Table(values, tuple(names)), []
-        dataset = load_dataset(path, source, max_bytes=max_bytes)
+            matrix = read_matrix(origin, source, max_bytes=max_bytes)
+            return Table(matrix.values, tuple(matrix.names), named=matrix.named), []
+        dataset = already_read.get(source) or load_dataset(origin, source, max_bytes=max_bytes)
     except DataError as error:
-        raise DataError(f"{name}: {error}") from None
-    summary = {"name": name} | dataset.summary.model_dump(mode="json")
-    return Table(dataset.rows, dataset.names, dataset.ordered), [summary]
+        raise DataError(f"{source.title}: {error}") from None
+    return table_of(dataset), [{"name": source.title} | dataset.summary.model_dump(mode="json")]
+
+
+def table_of(dataset: "Dataset") -> Table:
+    returns = None
+    if dataset.values != "observations":
+        returns = Returns(log=dataset.values == "log_returns", scale=dataset.scale)
+    return Table(
+        dataset.rows,
+        dataset.names,
+        dataset.ordered,
+        dataset.named,
+        dataset.labels,
+        dataset.dates,
+        returns,
+        dataset.periods_per_year,
+    )
+
+
+def _hash(table: Table) -> str:
+    """Of everything in it that a task can see."""
+    return digest(
+        *(_hash_array(value) if isinstance(value, np.ndarray) else value for value in vars(table).values())
+    )
+
+
+def _hash_array(values: NDArray[Any]) -> str:
+    return hashlib.blake2b(np.ascontiguousarray(values).view(np.uint8).data).hexdigest()

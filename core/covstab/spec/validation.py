@@ -36,7 +36,8 @@ def _explain(problem: ErrorDetails, document: object) -> tuple[str, str]:
         case "missing":
             message = "is required; add it"
         case "extra_forbidden":
-            message = f"unknown field; use one of {', '.join(DataSource.model_fields)}"
+            fields = [name for name in DataSource.model_fields if name != "frame"]
+            message = f"unknown field; use one of {', '.join(fields)}"
         case "model_attributes_type" | "model_type":
             message = "must be an object with named fields"
     return "".join(path).removeprefix("."), message

@@ -5,7 +5,7 @@ from math import ceil
 
 from covstab.engine.task import TaskStore
 from covstab.engine.workload import Part
-from covstab.spec.sources import Locate, own_path, read_sources
+from covstab.spec.sources import AlreadyRead, Locate, own_origin, read_sources
 from covstab.spec.spec import Spec
 from covstab.study.cell_plan import CellPlan
 from covstab.study.design import Design, check_size
@@ -17,10 +17,18 @@ from covstab.study.sizing import TASK_SECONDS
 class Plan:
     """A checked study. Making one reads the data and may raise `SpecError`, but fits nothing."""
 
-    def __init__(self, spec: Spec, locate: Locate = own_path, limits: Limits = Limits()) -> None:  # noqa: B008
+    def __init__(
+        self,
+        spec: Spec,
+        locate: Locate = own_origin,
+        limits: Limits | None = None,
+        read: AlreadyRead | None = None,
+    ) -> None:
+        """`read` holds the datasets that the caller has loaded already."""
+        limits = limits or Limits()
         self.spec = spec.with_default_statistics()
         check_size(self.spec, limits)
-        sources = read_sources(self.spec, locate, limits.max_data_bytes)
+        sources = read_sources(self.spec, locate, limits.max_data_bytes, read or {})
         self.data = sources.summaries
         self.shared = self.design = design = Design(sources.spec, sources.tables, limits)
         rows = sum(len(design.losses) + len(design.statistics(cell.dim)) for cell in design.cells)
