@@ -25,6 +25,7 @@ REQUIRED = {
     "folds": {"data": {"id": "rows"}},
     "walk_forward": {"data": {"id": "rows"}},
     "fitted": {"data": {"id": "rows"}, "estimator": {"kind": "glasso", "lam": 0.3}},
+    "bad_prices": {"returns": "log"},
     "shift": {"mean": 0.5, "covariance": "wishart"},
     "mixture": {"model": {"kind": "normal", "mean": 1, "covariance": "diagonal"}},
     "glasso": {"lam": 0.1},

@@ -1,4 +1,4 @@
-"""The tasks of one cell: the aims, the replicates in rounds, the input distances and the summary."""
+"""The tasks of one cell: aims and sensitivities, the replicates in rounds, input distances and the summary."""
 
 from collections.abc import Generator, Iterator
 
@@ -9,9 +9,10 @@ from covstab.measures.input_distance import batches_for
 from covstab.study.blocks import Blocks
 from covstab.study.design import Design
 from covstab.study.pace import Pace
-from covstab.study.sizing import size_cell
+from covstab.study.sizing import evenly, size_cell
 from covstab.study.tasks.contaminating import run_aim, run_input_distance
 from covstab.study.tasks.precision import FIRST_ROUND, run_precision_check
+from covstab.study.tasks.sensitivity import run_sensitivity
 from covstab.study.tasks.summary import run_summary
 
 
@@ -38,12 +39,13 @@ class CellPlan:
             yield Spared(self.fits, self.seconds)
             return
         aims = dict(self._aims())
-        yield from _unless_saved(list(aims.values()), store)
+        first = [*aims.values(), *self._sensitivities()]
+        yield from _unless_saved(first, store)
         blocks = Blocks(self.design, self.index, self.sizing, self.group, aims, store, pace)
         yield from self._replicates(blocks, store)
         inputs = list(self._input_distances(blocks.planned, aims))
         yield from _unless_saved(inputs, store)
-        reads = (*blocks.keys, *(task.key for task in (*aims.values(), *inputs)))
+        reads = (*blocks.keys, *(task.key for task in (*first, *inputs)))
         args = self.index, blocks.planned, blocks.keys
         yield [Task(self.summary_key, run_summary, args, reads, memory=self._summary_bytes)]
 
@@ -69,6 +71,14 @@ class CellPlan:
                     key = f"{self.group}/aim/{scenario}/{estimator}"
                     args = self.index, scenario, estimator
                     yield (scenario, estimator), Task(key, run_aim, args, memory=self.sizing.working_bytes)
+
+    def _sensitivities(self) -> Iterator[Task]:
+        if not self.design.spec.statistics:
+            return
+        everyone = range(len(self.design.estimators))
+        for some in evenly(everyone, len(everyone) if self.cell.dim <= 30 else 1):
+            key = f"{self.model_group}/sensitivity/{some.start}/{some.stop}"
+            yield Task(key, run_sensitivity, (self.index, some), memory=8 * 60 * self.cell.dim**2)
 
     def _input_distances(self, replications: int, aims: dict[tuple[int, int], Task]) -> Iterator[Task]:
         """They do not depend on n, so the cells of a model share them, unless they follow from an aim."""

@@ -12,7 +12,6 @@ from covstab.measures.losses.base import Loss
 from covstab.measures.statistics import Statistic
 from covstab.models.contaminations import Contamination
 from covstab.models.families import Model
-from covstab.models.files import FromFile
 from covstab.models.inputs import Tables
 from covstab.spec.spec import Spec
 from covstab.study.limits import Limits
@@ -139,10 +138,9 @@ class Design:
         model = cell.model.part
         with within(cell.model.field):
             model.check(cell.dim, max(self.spec.sample_sizes), self.tables)
-        names = self.tables[model.data.id].names if isinstance(model, FromFile) else None
         for each in self.contaminations:
             with within(each.field):
-                each.part.check(cell.dim, names, self.tables)
+                each.part.check_for(model, cell.dim, self.tables)
 
 
 def check_size(spec: Spec, limits: Limits) -> None:

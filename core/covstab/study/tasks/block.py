@@ -48,7 +48,7 @@ def _fit(design: Design, block: Block, replicates: range, record: Record, aims: 
     step = stack_size(cell)
     for start in range(0, len(replicates), step):
         streams = Streams(design.stream_name(cell), replicates[start : start + step])
-        clean = setting.draw(streams, cell.n)
+        clean = population.draw(streams, cell.n)
         reference = Reference(setting.truth, cache(lambda clean=clean: _new_rows(setting, clean)), clean)
         for scenario, estimators, sample in _samples(setting, block.scenarios, clean, streams, aims):
             observed = Observed.of_sample(

@@ -84,6 +84,7 @@ class CellScores(CellLosses):
         self.failures: Counter[tuple[int, int, str, str]] = Counter()
         self.first_failures: dict[tuple[int, int, str, str], int] = {}
         self.aims: Aims = {}
+        self.sensitivities: dict[int, Array] = {}
         self._is_scalar = [statistic.size(dim) == 1 for statistic in setting.statistics]
         self._pairs = dim * (dim - 1) // 2
         self._edges: defaultdict[tuple[int, int], list[Array]] = defaultdict(list)
@@ -125,6 +126,8 @@ class CellScores(CellLosses):
             self._add_block(facts, arrays)
         elif facts["kind"] == "aim":
             self.aims[facts["scenario"], facts["estimator"]] = arrays["point"]
+        elif facts["kind"] == "sensitivity":
+            self.sensitivities.update(enumerate(arrays["values"], facts["first"]))
         elif facts["kind"] == "input":
             self._inputs[facts["scenario"], facts["estimator"]] = InputDistance(*facts["distance"])
 

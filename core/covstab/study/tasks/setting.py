@@ -12,9 +12,7 @@ from covstab.lazy import lazy
 from covstab.measures.statistics import Statistic
 from covstab.measures.truth import Truth
 from covstab.measures.worst.aimed import Aimed
-from covstab.models.contaminations import Coupling, Shift
-from covstab.models.sample import AffineSample, Sample
-from covstab.models.streams import Streams
+from covstab.models.contaminations import Coupling
 from covstab.study.design import Cell, Design
 
 _KEPT = 2
@@ -39,15 +37,6 @@ class Setting:
             if len(recent) > _KEPT:
                 del recent[next(iter(recent))]
             return recent[key]
-
-    def draw(self, streams: Streams, n: int) -> Sample:
-        """The clean sample. Its moments come from its own rows where those are few, or are spoiled anyway.
-
-        Otherwise they follow from the moments of the draws, which all levels of a shift then share.
-        """
-        sample, kinds = self.population.draw(streams, n), [each.part for each in self.design.contaminations]
-        by_rows = (kinds or 2 * n < 3 * self.population.dim) and not any(isinstance(k, Shift) for k in kinds)
-        return Sample(sample.rows, sample.base) if by_rows and isinstance(sample, AffineSample) else sample
 
     def coupling(self, scenario: int, point: Array | None = None) -> Coupling:
         """Of the scenario's contamination. An aimed one needs its `point`."""
