@@ -1,4 +1,4 @@
-"""The tasks of one cell: aims and sensitivities, the replicates in rounds, input distances and the summary."""
+"""The tasks of one cell: aims, sensitivities, replicates in rounds, input distances and the summary."""
 
 from collections.abc import Generator, Iterator
 
