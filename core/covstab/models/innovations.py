@@ -39,6 +39,12 @@ class Spherical:
             return base if base.df == self.df else self._stretch(base.normal, streams)
         return self._stretch(base, streams)
 
+    def quantiles(self, base: Sample) -> Array:
+        """Independent uniform variables that rise with the draws."""
+        from scipy.special import ndtr  # It is slow to import, and few studies need it.
+
+        return ndtr((base.normal if isinstance(base, StudentDraws) else base).rows)
+
     def _stretch(self, normal: Sample, streams: Streams) -> Sample:
         if self.df == inf:
             return normal
@@ -58,6 +64,9 @@ class Cube:
 
     def draw_beside(self, base: Sample, streams: Streams) -> Sample:
         return base if isinstance(base, UniformDraws) else self.draw(streams, *base.shape[1:])
+
+    def quantiles(self, base: Sample) -> Array:
+        return base.rows / sqrt(12) + 0.5
 
 
 Innovations = Spherical | Cube

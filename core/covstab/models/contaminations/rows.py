@@ -15,7 +15,7 @@ from covstab.models.contaminations.cells import Outliers
 from covstab.models.contaminations.hits import Hits, chance_of_any
 from covstab.models.families import Freedom
 from covstab.models.inputs import Tables
-from covstab.models.populations import Population
+from covstab.models.populations import LocationScale, Population
 from covstab.models.sample import Sample
 from covstab.models.streams import Streams
 
@@ -89,6 +89,8 @@ class CarelessRows(ReplacedRows):
         whole = population.answer_scale()
 
         def answer(clean: Sample, streams: Streams) -> Array:
+            if isinstance(population, LocationScale) and clean.base is not None:
+                return whole.at(population.innovations.quantiles(clean.base))  # This tightens the brackets.
             scale = AnswerScale.of_rows(clean.rows) if clean.held_out else whole
             return scale.at(streams.uniform(*clean.shape[1:]))
 
