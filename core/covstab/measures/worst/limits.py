@@ -52,12 +52,20 @@ def limit_derivative(
     if isinstance(estimator, Mtp2) or (isinstance(estimator, Glasso) and estimator.penalty > 0):
         return _graphical_derivative(estimator, scatter, limit, tol, reused)
 
-    def project(matrices: Array) -> Array:
-        if isinstance(estimator, Glasso):
-            return matrices
-        return limit_at(estimator, limit.mean[0], matrices, limit.names).covariance
-
+    project = partial(_projected, estimator.kind)
     return MatrixDerivative(project, project)
+
+
+def _projected(kind: str, matrices: Array) -> Array:
+    if kind == "diagonal":
+        return from_diagonal(diagonal(matrices))
+    if kind == "equal_weight":
+        on_diagonal = np.eye(matrices.shape[-1], dtype=bool)
+        projected = np.empty(matrices.shape)
+        for entries in (on_diagonal, ~on_diagonal):
+            projected[:, entries] = matrices[:, entries].sum(axis=1, keepdims=True) / max(entries.sum(), 1)
+        return projected
+    return matrices
 
 
 def _graphical_derivative(

@@ -28,6 +28,9 @@ MAX_DIM = 1000
 MAX_DIM_HELD_OUT = 50
 """A study of held-out rows has few fits, so on a wide file the search would be most of its time."""
 
+_WIDE = 150
+"""Above this dimension the search has fewer starts and steps."""
+
 _NUDGE = 1e-4
 """The relative step that leaves a kink for the smooth piece beside it."""
 
@@ -43,8 +46,9 @@ def sensitivities(
     with np.errstate(all="ignore"), suppress(NoSolutionError):
         limit = _Limit(estimator, observed)
         for number, statistic in enumerate(statistics):
-            with suppress(NoSolutionError):
+            with suppress(NoSolutionError, np.linalg.LinAlgError):  # The second comes of an overflow.
                 found[number] = limit.sensitivity(statistic)
+    found[~np.isfinite(found)] = np.nan
     return found
 
 
@@ -65,7 +69,7 @@ class _Limit:
         if failures := statistic.evaluate(self._fit)[1]:
             raise NoSolutionError(failures[0])
         derivative = statistic_derivative(statistic, self._fit).after(self._derivative)
-        steps = 200 if self._dim <= 150 else 40
+        steps = 200 if self._dim <= _WIDE else 40
 
         def respond(pushes: Array) -> tuple[Array, Array]:
             piece = self._beside(statistic, pushes) if derivative.kink else derivative
@@ -113,21 +117,27 @@ class _Limit:
         values, vectors = np.linalg.eigh(2 * in_scatter)
         offsets = np.vecmat(in_mean, vectors) - values * (self._centre @ vectors)
         place = _farthest(values, offsets, np.vecmat(near[:, 0], vectors))
-        return np.stack([place, unit(values * place + offsets)], axis=1) @ vectors.mT
+        gradient = values * place + offsets
+        direction = np.where(gradient.any(axis=1, keepdims=True), unit(gradient), place)
+        return np.stack([place, direction], axis=1) @ vectors.mT
 
     def _starts(self, statistic: Statistic, derivative: Derivative) -> Array:
-        """Pushes along the extreme eigenvectors and axes, and the steepest ones for random functions."""
-        dim = self._dim
-        vectors = np.linalg.eigh(self._fit.covariance[0])[1]
-        axes = np.eye(dim)[np.argsort(-diagonal(self._metric))[:2]]
-        directions = np.vstack([vectors.T[[0, -1]], axes])
-        slopes = fixed_generator("sensitivity").normal(size=(6, statistic.size(dim)))
+        """Pushes along the extreme eigenvectors, along axes, at random, and steepest for random functions."""
+        dim, generator = self._dim, fixed_generator("sensitivity")
+        count = 4 if dim <= _WIDE else 1
+        extremes = np.linalg.eigh(self._fit.covariance[0])[1].T[[0, -1]]
+        axes = np.eye(dim)[np.argsort(-diagonal(self._metric))[:count]]
+        # The sign constraints of a kink favour one variable against all the others.
+        contrasts = unit(axes[:2] - dim**-0.5) if derivative.kink and dim > 1 else axes[:0]
+        directions = np.vstack([extremes, axes, contrasts, unit(generator.normal(size=(count // 2, dim)))])
+        places = directions
+        if self._centre.any():
+            places = unit(directions * np.copysign(1, -directions @ self._centre)[:, None] - self._centre)
+        slopes = generator.normal(size=(count, statistic.size(dim)))
         slopes = derivative.forward(*derivative.adjoint(slopes))
-        random = self._steepest(*derivative.adjoint(unit(slopes)), np.ones((len(slopes), 2, dim)))
-        pushes = np.vstack([np.stack([directions, directions], axis=1), random])
-        if derivative.kink or self._centre.any():
-            pushes = np.vstack([pushes, pushes * [[-1], [1]]])
-        return pushes
+        steepest = self._steepest(*derivative.adjoint(unit(slopes)), np.ones((count, 2, dim)))
+        pushes = np.vstack([np.stack([places, directions], axis=1), steepest])
+        return np.vstack([pushes, pushes * [[1], [-1]]]) if derivative.kink else pushes
 
 
 def _farthest(scales: Array, offsets: Array, near: Array) -> Array:
