@@ -1,41 +1,52 @@
-"""The one way in which covstab compiles a function.
-
-numba's disk cache does not notice a change in another file, so kernels that call each other share a file.
-"""
+"""The one way in which covstab compiles a function: as a `kernel`, or as a `subroutine` of kernels."""
 
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from filelock import FileLock
+from llvmlite.binding import Linkage
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
 
 from covstab.arrays import Array
+from covstab.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
-    """`numba.njit` that releases the GIL, and compiles once for all the processes of a machine."""
+    """`numba.njit` that releases the GIL, and compiles once for all of a user's processes on a machine."""
 
     def decorate(function: Function) -> Function:
-        dispatcher = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
+        dispatcher = numba.njit(pipeline_class=_KernelCompiler, **_OPTIONS | options)(function)
         try:
-            dispatcher.enable_caching()
-        except RuntimeError:  # No folder is writable, so each process compiles for itself.
+            cache = dispatcher._cache = KernelCache(function)
+        except (RuntimeError, OSError):  # Each process then compiles for itself.
             return dispatcher
         compile_or_load = dispatcher.compile
 
         def compile_in_turn(signature: object) -> object:
-            with _lock(dispatcher.stats.cache_path):
+            with global_compiler_lock, cache.turn():  # Always in this order, so that threads cannot deadlock.
                 return compile_or_load(signature)
 
         dispatcher.compile = compile_in_turn
         return dispatcher
 
     return decorate
+
+
+def subroutine(**options: Any) -> Callable[[Function], Function]:
+    """For a function that only kernels call. It becomes machine code as a part of them, and never alone.
+
+    numba would optimise it and generate its code, and then do both again in each caller up the chain.
+    """
+    return numba.njit(  # type: ignore[no-any-return]
+        pipeline_class=_SubroutineCompiler, no_cpython_wrapper=True, **_OPTIONS | options
+    )
 
 
 def read_only(values: Array) -> Array:
@@ -45,7 +56,44 @@ def read_only(values: Array) -> Array:
     return view
 
 
-@cache
-def _lock(folder: str) -> FileLock:
-    # One object for each folder, since a kernel compiles its callees while it holds the lock.
-    return FileLock(Path(folder) / "compile.lock")
+class _SubroutineLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        """Set the code aside for the callers, and leave none to be generated."""
+        self._shared_module = self._final_module.clone()
+        _relink(self._shared_module, Linkage.external, Linkage.linkonce_odr)
+        _relink(self._final_module, Linkage.external, Linkage.available_externally)
+        _relink(self._final_module, Linkage.linkonce_odr, Linkage.available_externally)
+
+
+class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        _relink(self._final_module, Linkage.linkonce_odr, Linkage.internal)
+        import os
+        if os.environ.get("TWO"): return super()._optimize_final_module()
+        passes, builder = self._codegen._module_pass_manager(opt=int(os.environ.get("O",3)), loop_vectorize=int(os.environ.get("V",1)))
+        passes.run(self._final_module, builder)
+
+
+def _relink(module: Any, old: Linkage, new: Linkage) -> None:
+    for function in module.functions:
+        if not function.is_declaration and function.linkage == old:
+            function.linkage = new
+
+
+class _KernelCompiler(Compiler):  # type: ignore[misc]
+    library = _KernelLibrary
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class _SubroutineCompiler(_KernelCompiler):
+    library = _SubroutineLibrary

@@ -10,17 +10,17 @@ from numba.extending import get_cython_function_address, intrinsic
 
 
 def _routine(name: str) -> Any:
-    """`name(matrix, size)` works in place on the upper triangle of the leading block, and returns `info`."""
+    """`name(pointer, size)` works in place on the upper triangle of the leading block, and returns `info`."""
     symbol = f"covstab_{name}"
     binding.add_symbol(symbol, get_cython_function_address("scipy.linalg.cython_lapack", name))
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
-        stride = builder.trunc(builder.extract_value(matrix.shape, 1), ir.IntType(32))
+        address, width = cgutils.unpack_tuple(builder, arguments[0])
+        stride = builder.trunc(width, ir.IntType(32))
         # Fortran takes everything by reference, and its lower triangle is C's upper one.
         values = ir.IntType(8)(ord("L")), arguments[1], stride, ir.IntType(32)(0)
         triangle, size, stride, info = (cgutils.alloca_once_value(builder, value) for value in values)
-        pointers = [triangle, size, matrix.data, stride, info]
+        pointers = [triangle, size, address, stride, info]
         kind = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
         builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), pointers)
         return builder.load(info)

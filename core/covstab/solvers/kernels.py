@@ -25,8 +25,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covstab.arrays import Array
-from covstab.compiled import kernel
+from covstab.compiled import kernel, subroutine
 from covstab.solvers.foreign import check_signals, dpotrf, dpotri
+from covstab.solvers.pointers import bare, skip
 from covstab.solvers.simd import LANES, clip, load, lowest_bit, nonzero_bits, pick, store, total, zeros
 
 Singles: TypeAlias = NDArray[np.float32]
@@ -53,11 +54,10 @@ NEWCOMERS = 16  # An active set grows by this many at once, or doubles,
 WEAK = 0.5  # unless their squared correlations sum to less than this: then they hardly interact.
 OPTIMISM = 0.15  # The residual is expected to be this share of the last sweep's change.
 
-# With no reference counts and no Python wrappers, the kernels compile in half the time.
-entry = kernel(_nrt=False, no_cfunc_wrapper=True)
-called = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
-inlined = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
-spliced = kernel(inline="always")  # For a function with one caller, which need not be compiled by itself.
+# With no reference counts, the kernels compile in half the time.
+entry = kernel(_nrt=False)
+called = subroutine(_nrt=False)
+inlined = subroutine(_nrt=False, forceinline=True)
 
 
 # Rows
@@ -308,7 +308,7 @@ def solve_roughly(
 def admit_violators(matrices: Array, vectors: Array, active: Positions, count: int, j: int, size: int) -> int:
     """Append the entries that are furthest outside their bounds to the active set, and return its size."""
     excess = vectors[EXCESS]
-    end = count + find_nonzero(excess, size, active[count:])
+    end = count + find_nonzero(excess, size, skip(active, count))
     while end - count > max(NEWCOMERS, count):
         mean = squares = 0.0
         for p in range(count, end):
@@ -410,9 +410,8 @@ def sweep(
             store(W[j], q, load(w, q))
             sums += move * move
         change += total(sums) / schur
-        column = W[:, j]
         for i in range(size):
-            column[i] = w[i]
+            W[i, j] = w[i]
         if shadowed:
             for i in range(size):
                 shadow[i, j] = shadow[j, i] = w[i]
@@ -499,7 +498,7 @@ def invert(A: Array, core: Array, vectors: Array, indices: Positions, size: int)
                 degree[i] += fill - 1
             row[j] = pivot
 
-    rest, remaining = order[peeled:], size - peeled
+    rest, remaining = skip(order, peeled), size - peeled
     if remaining:
         for p in range(remaining):
             for q in range(p, remaining):
@@ -528,8 +527,8 @@ def invert(A: Array, core: Array, vectors: Array, indices: Positions, size: int)
         for p in range(count):
             variance += weights[p] * row[found[p]]
         row[j] = variance
-        for i in order[position + 1 : size]:
-            A[i, j] = row[i]
+        for p in range(position + 1, size):
+            A[order[p], j] = row[order[p]]
     return log_det
 
 
@@ -537,12 +536,11 @@ def invert(A: Array, core: Array, vectors: Array, indices: Positions, size: int)
 
 
 @inlined
-def next_component(S: Array, lam: Array, attractive: bool, marks: Array, nodes: Positions, first: int) -> int:
+def next_component(S: Array, dim: int, lam: Array, step: bool, attractive: bool, marks: Array, nodes: Positions, first: int) -> int:
     """Bring the component of nodes[first] to the front of nodes[first:], in order, and return its size.
 
     Two nodes are joined if zero is outside their bounds. The optimum has no edge between components.
     """
-    dim, step = len(S), len(lam) > 1
     head, end = first, first + 1
     while head < end < dim:
         i = nodes[head]
@@ -558,7 +556,7 @@ def next_component(S: Array, lam: Array, attractive: bool, marks: Array, nodes: 
         store(marks, q, zeros(marks))
     for p in range(first, end):
         marks[nodes[p]] = 1.0
-    return find_nonzero(marks, dim, nodes[first:])
+    return find_nonzero(marks, dim, skip(nodes, first))
 
 
 @inlined
@@ -585,9 +583,9 @@ def single_linkage(W: Array, lower: Array, nearest: Array, indices: Positions, s
                 best, strongest = p, nearest[i]
 
 
-@spliced
+@inlined
 def set_bounds(
-    S: Array, lam: Array, attractive: bool, matrices: Array, scale: Array, nodes: Positions, size: int
+    S: Array, lam: Array, step: bool, attractive: bool, matrices: Array, scale: Array, nodes: Positions, size: int
 ) -> float:
     """Fill in a component's bounds, W = S and K = I.
 
@@ -600,7 +598,7 @@ def set_bounds(
         for q in range(0, size, LANES):
             columns, unit = load(nodes, q), scale[p] * load(scale, q)
             centre = pick(S[i], columns) * unit
-            radius = pick(lam[i], columns) * unit if len(lam) > 1 else lam[0, 0] * unit
+            radius = pick(lam[i], columns) * unit if step else lam[0, 0] * unit
             low, high = centre - radius, math.inf + centre if attractive else centre + radius
             store(W[p], q, centre)
             store(K[p], q, zeros(W))
@@ -615,15 +613,15 @@ def set_bounds(
     return strength
 
 
-@spliced
+@inlined
 def start_from(
-    precision: Array, covariance: Array, matrices: Array, scale: Array, nodes: Positions, size: int
+    warm: bool, precision: Array, covariance: Array, matrices: Array, scale: Array, nodes: Positions, size: int
 ) -> None:
     """Move W from S towards an earlier fit, or else the identity, as far as the bounds allow.
 
     S is semidefinite and the far end is definite, so W is definite. An empty fit stands for none.
     """
-    W, K, warm = matrices[DUAL], matrices[PRECISION], len(precision) > 0
+    W, K = matrices[DUAL], matrices[PRECISION]
     share, slack = 1.0, 1e-6 if warm else 0.0  # An earlier fit meets its bounds only so closely.
     for p in range(size):
         for q in range(p):
@@ -641,7 +639,7 @@ def start_from(
             K[p, q] = edge if math.isfinite(matrices[LOWER + (edge > 0), p, q]) else 0.0
 
 
-@spliced
+@inlined
 def start_near_identity(matrices: Array, size: int) -> None:
     """Where correlations are weak, this start is the closest, and is nearly always definite."""
     W, lower, upper = matrices[DUAL], matrices[LOWER], matrices[UPPER]
@@ -660,7 +658,7 @@ def relax(relaxation: float, rate: float) -> float:
     return min(2 / (1 + math.sqrt(1 - jacobi)), relaxation + 0.3, 1.8)
 
 
-@spliced
+@inlined
 def ascend(
     matrices: Array,
     vectors: Array,
@@ -715,11 +713,17 @@ def solve_members(
     failure's precision is its last K. `problem.Settings` describes the five arguments after the first.
     """
     dim, step, failures = scatters.shape[1], len(lam) > 1, 0
+    members, starts = len(scatters), len(start_precision)
+    return fit_members(members, starts, dim, step, bare(scatters), bare(lam), penalize_diagonal, attractive, tol, plain, careful, bare(start_precision), bare(start_covariance), bare(precision), bare(covariance), bare(report), bare(effort), bare(matrices), bare(vectors), bare(singles), bare(indices))
+
+@inlined
+def fit_members(members, starts, dim, step, scatters, lam, penalize_diagonal, attractive, tol, plain, careful, start_precision, start_covariance, precision, covariance, report, effort, matrices, vectors, singles, indices):
+    failures = 0
     W, K, order, nodes = matrices[DUAL], matrices[PRECISION], indices[COMPONENTS], indices[NODES]
     scale, deviation = vectors[SCALE], vectors[DEVIATION]
-    for member in range(len(scatters)):
+    for member in range(members):
         S, fitted = scatters[member], covariance[member]
-        warm = member < len(start_precision) and start_precision[member, 0, 0] > 0
+        warm = member < starts and start_precision[member, 0, 0] > 0
         worst, most, log_det = 0.0, 0, 0.0
         for i in range(dim):  # This is the whole fit of a node that has no edge.
             variance = S[i, i] + (lam[i * step, i * step] if penalize_diagonal else 0.0)
@@ -729,7 +733,7 @@ def solve_members(
 
         first = dim if math.isnan(log_det) else 0
         while first < dim:
-            size = next_component(S, lam, attractive, vectors[SPARE], order, first)
+            size = next_component(S, dim, lam, step, attractive, vectors[SPARE], order, first)
             first += size
             if size == 1:
                 continue
@@ -740,7 +744,7 @@ def solve_members(
                 scale[p] = 1 / deviation[p]
             store(nodes, size, zeros(nodes))
             store(scale, size, zeros(scale))
-            strength = set_bounds(S, lam, attractive, matrices, scale, nodes, size)
+            strength = set_bounds(S, lam, step, attractive, matrices, scale, nodes, size)
             if math.isnan(strength):
                 log_det = math.nan
                 break
@@ -752,9 +756,7 @@ def solve_members(
                 elif attractive and not warm:
                     single_linkage(W, matrices[LOWER], vectors[SPARE], indices, size)
                 else:
-                    rows = dim if warm else 0
-                    earlier = start_precision[member, :rows], start_covariance[member, :rows]
-                    start_from(earlier[0], earlier[1], matrices, scale, nodes, size)
+                    start_from(warm, start_precision[member], start_covariance[member], matrices, scale, nodes, size)
                 residual, sweeps = ascend(
                     matrices, vectors, singles, indices, size, tol, careful, fitted, effort
                 )

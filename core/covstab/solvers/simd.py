@@ -5,7 +5,7 @@ The solver's loops are short (a column has some tens of neighbours), and there t
 vectorisation spends most of its time on set-up and remainders. So rows are padded to a multiple of `LANES`,
 and the kernels `load`, combine and `store` whole lanes. LLVM maps these to whatever the processor has.
 
-Nothing here checks bounds. numba's cache does not notice a change to this file: touch kernels.py with it.
+The rows are those of `pointers`, so nothing checks bounds.
 """
 
 import operator
@@ -16,6 +16,8 @@ from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
+
+from covstab.solvers.pointers import address_of
 
 LANES = 8
 
@@ -36,10 +38,6 @@ def _model(manager: Any, lanes: _Lanes) -> Any:
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT32, LANES), order))
-
-
-def _address(context: Any, builder: Any, kind: Any, row: Any, index: Any) -> Any:
-    return builder.gep(context.make_array(kind)(context, builder, row).data, [index])
 
 
 def _define(operation: Any, instruction: str) -> None:
@@ -81,7 +79,7 @@ def load(typing: Any, row: Any, index: Any) -> Any:
     lanes = _Lanes(row.dtype)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, row, *arguments)
+        address = address_of(builder, *arguments)
         return builder.load(builder.bitcast(address, context.get_value_type(lanes).as_pointer()), align=4)
 
     return lanes(row, types.intp), build
@@ -96,7 +94,7 @@ def pick(typing: Any, row: Any, indices: Any) -> Any:
         values = context.get_constant_null(lanes)
         for lane in map(_INT32, range(LANES)):
             index = builder.zext(builder.extract_element(arguments[1], lane), cgutils.intp_t)
-            value = builder.load(_address(context, builder, row, arguments[0], index))
+            value = builder.load(address_of(builder, arguments[0], index))
             values = builder.insert_element(values, value, lane)
         return values
 
@@ -109,7 +107,7 @@ def store(typing: Any, row: Any, index: Any, values: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         kind = context.get_value_type(_Lanes(row.dtype))
-        address = builder.bitcast(_address(context, builder, row, *arguments[:2]), kind.as_pointer())
+        address = builder.bitcast(address_of(builder, *arguments[:2]), kind.as_pointer())
         convert = builder.fpext if row.dtype == types.float64 else builder.fptrunc
         builder.store(convert(arguments[2], kind), address, align=4)
 

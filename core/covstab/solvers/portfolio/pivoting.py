@@ -7,8 +7,9 @@ assets to be well conditioned, so it gives up early and leaves such a problem to
 import numpy as np
 
 from covstab.arrays import Array, Indices
-from covstab.compiled import kernel
+from covstab.compiled import kernel, subroutine
 from covstab.solvers.foreign import dpotrf
+from covstab.solvers.pointers import bare
 
 MAX_ROUNDS = 20
 SMALLEST_PIVOT = 1e-2
@@ -71,14 +72,14 @@ def pivot(hessians: Array, constraints: Array, positions: Array) -> None:
             x[i] = np.nan
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@subroutine(fastmath={"reassoc", "contract"})
 def _solve_block(H: Array, held: Indices, factor: Array, sides: Array) -> bool:
     """Multiply each row of `sides` by the inverse of H[held, held], unless that is nearly singular."""
     count = len(held)
     for p in range(count):
         for q in range(p, count):
             factor[p, q] = H[held[p], held[q]]
-    if count == 0 or dpotrf(factor, count):
+    if count == 0 or dpotrf(bare(factor), count):
         return False
     for side in sides:
         for p in range(count):
