@@ -12,6 +12,15 @@ def covariance(dim, rank, seed=0, orders=3):
     return root @ root.T
 
 
+@pytest.mark.parametrize("dim", [1, 7, 18, 75])
+def test_the_inverse_of_a_triangular_stack(dim):
+    rows = np.random.default_rng(dim).standard_normal((3, 4 * dim, dim))
+    lower = np.linalg.cholesky(rows.mT @ rows)
+    inverse = Root(lower, lower=True).inverse()
+    assert np.allclose(inverse.values, np.linalg.inv(lower))
+    assert np.allclose(inverse.times(Root(lower, lower=True)).values, np.eye(dim))
+
+
 @pytest.mark.parametrize("dim", [3, 200])
 @pytest.mark.parametrize("rank", [2, 400])
 def test_a_factor_gives_its_matrix_and_maps_rows_as_a_plain_product_does(dim, rank):

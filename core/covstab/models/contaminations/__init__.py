@@ -8,7 +8,7 @@ from covstab.models.contaminations.prices import BadPrices
 from covstab.models.contaminations.rows import CarelessRows, HeavyTails, OutlierRows
 from covstab.models.contaminations.shifts import Noise, Shift
 
-__all__ = ["AnyContamination", "Contamination", "Coupling", "Shift"]
+__all__ = ["AnyContamination", "Contamination", "Coupling"]
 
 AnyContamination = ByKind[
     Shift | Noise | OutlierCells | OutlierRows | HeavyTails | Mixture | BadPrices | CarelessRows

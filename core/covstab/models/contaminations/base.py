@@ -51,9 +51,6 @@ class Contamination(Named):
     def check_for(self, model: Model, dim: int, tables: Tables) -> None:
         """Raise `SpecError` if it does not suit this model, which has passed its own check."""
 
-    def check(self, dim: int, names: tuple[str, ...] | None, tables: Tables) -> None:
-        pass
-
 
 def centre_of(population: Population, clean: Sample) -> Array:
     """Each column's mean, in a shape that suits the rows.
