@@ -12,7 +12,7 @@ import ot
 from scipy.stats import wasserstein_distance
 from sklearn.covariance import graphical_lasso
 
-from covstab.models.parameters import build_mean
+from covstab.models.parameters import Parameters
 
 
 class Experiment:
@@ -22,9 +22,8 @@ class Experiment:
         (model,), (shift,) = spec.models, spec.contaminations
         (dim,) = model.dim
         self.spec, self.levels = spec, shift.levels
-        self.mean, self.mean_step = build_mean(model.mean, dim, "model"), build_mean(shift.mean, dim, "shift")
-        self.covariance = model.covariance.build(dim, {}, "model")
-        self.direction = shift.covariance.build(dim, {}, "shift")
+        self.mean, self.covariance = Parameters(model.mean, model.covariance, {}, "model").build(dim)
+        self.mean_step, self.direction = Parameters(shift.mean, shift.covariance, {}, "shift").build(dim)
         self.lams = [lam for estimator in spec.estimators for lam in getattr(estimator, "lam", [0])]
 
     def samples(self, n, level, replications):
