@@ -10,4 +10,6 @@ AnyModel = ByKind[
     | families.LogNormal
     | files.Bootstrap
     | files.Holdout
+    | files.Folds
+    | files.WalkForward
 ]

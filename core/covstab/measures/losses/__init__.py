@@ -10,4 +10,5 @@ AnyLoss = ByKind[
     | structure.Structure
     | new_rows.LogLikelihood
     | new_rows.PortfolioRisk
+    | new_rows.Turnover
 ]

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from pydantic import Field
@@ -11,10 +12,14 @@ from covstab.arrays import Array
 from covstab.component import Component
 from covstab.estimators.estimate import Estimate, Failures
 from covstab.measures.truth import Target, Truth
-from covstab.models.sample import Sample
+from covstab.models.populations import Population
+from covstab.models.sample import Sample, second_moment
+from covstab.models.streams import Streams
 
 Scores = tuple[Array, Failures]
 Better = Literal["lower", "higher"] | None
+
+_FIXED_STREAMS = Streams("reference")
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,26 @@ class Reference:
     new_rows: Callable[[], tuple[Array, Array]]
     """The covariance of new rows, and their second moment about the clean sample's mean."""
     clean: Sample
+    center: bool = True
+    streams: Streams = _FIXED_STREAMS
+    """For a loss that draws."""
+
+    @classmethod
+    def of(
+        cls,
+        truth: Truth,
+        population: Population,
+        clean: Sample,
+        center: bool,
+        streams: Streams = _FIXED_STREAMS,
+    ) -> "Reference":
+        @cache
+        def new_rows() -> tuple[Array, Array]:
+            new = clean.held_out() if clean.held_out else population
+            offset = new.mean - clean.mean if center else new.mean
+            return new.covariance, second_moment(offset, new.covariance)
+
+        return cls(truth, new_rows, clean, center, streams)
 
 
 class Loss(Component):

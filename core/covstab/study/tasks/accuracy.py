@@ -1,7 +1,10 @@
-"""A cell's rows of the tables on accuracy: risk, ranking and failures."""
+"""A cell's rows of the tables on accuracy: risk, ranking and failures, and what follows from them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
 
 from covstab.errors import NoSolutionError
 from covstab.estimators.base import Estimator
@@ -9,51 +12,71 @@ from covstab.estimators.graphical import Mtp2
 from covstab.measures.brackets import mean_of
 from covstab.measures.losses.base import Loss
 from covstab.measures.losses.matrices import Divergence
-from covstab.measures.ranking import rank
+from covstab.measures.ranking import best_first, gaps_from, ranks
+from covstab.measures.tails import tails_of
 from covstab.models.families import Normal
+from covstab.models.held_out import Split
 from covstab.study.design import Cell, Design
+from covstab.study.tasks.portfolios import portfolio_tables
+from covstab.study.tasks.recommended import recommendation_tables
+from covstab.study.tasks.sampled import SampledLoss, sampled_losses
 from covstab.study.tasks.scores import CellScores, Row
 from covstab.study.tasks.setting import Setting
 
 MOST_REASONS = 5
 
 
-def accuracy_tables(setting: Setting, cell: Cell, scores: CellScores) -> dict[str, Iterable[Row]]:
-    return {
-        "risk": _risk_rows(setting, cell, scores),
-        "ranking": _ranking_rows(setting.design, scores),
-        "failures": _failure_rows(setting.design, scores),
+def accuracy_tables(
+    setting: Setting, cell: Cell, scores: CellScores
+) -> dict[str, Iterable[Row] | Mapping[str, Any]]:
+    design, losses = setting.design, sampled_losses(setting, cell.n, scores)
+    tables: dict[str, Iterable[Row] | Mapping[str, Any]] = {
+        "risk": _in_table_order(design, lambda scenario: _risk_rows(setting, cell, losses, scenario)),
+        "ranking": _in_table_order(design, lambda scenario: _ranking_rows(design, losses, scenario)),
+        "failures": _failure_rows(design, scores),
+        **recommendation_tables(setting, cell.n, losses),
     }
+    if isinstance(setting.population, Split):
+        tables |= portfolio_tables(design, setting.population, cell.n, losses)
+    return tables
 
 
-def _risk_rows(setting: Setting, cell: Cell, scores: CellScores) -> Iterator[Row]:
-    design = setting.design
+def _in_table_order(design: Design, rows_of: Callable[[int], Iterable[Row]]) -> Iterator[Row]:
+    """The clean scenario opens each contamination, and is worked out once."""
+    rows = [list(rows_of(scenario)) for scenario in range(len(design.scenarios))]
     for contamination, level, scenario in design.table_scenarios():
-        for estimator, losses in zip(design.estimators, scores.losses[scenario], strict=True):
-            for loss, values in zip(design.losses, losses, strict=True):
-                risk = mean_of(values)
-                gamma, bound = (
-                    _mtp2_theory(setting, cell, estimator.part, loss.part) if scenario == 0 else (None, None)
-                )
-                yield {
-                    "contamination": contamination,
-                    "level": level,
-                    "estimator": estimator.label,
-                    "loss": loss.label,
-                    "mean": risk.value,
-                    "se": risk.se,
-                    "replications": len(values),
-                    "failed": len(values) - risk.replicates,
-                    "gamma": gamma,
-                    "bound": bound,
-                }
+        for row in rows[scenario]:
+            yield {"contamination": contamination, "level": level} | row
+
+
+def _risk_rows(setting: Setting, cell: Cell, losses: list[SampledLoss], scenario: int) -> Iterator[Row]:
+    columns = [(loss, loss.errors(scenario), tails_of(loss.values[scenario])) for loss in losses]
+    for index, estimator in enumerate(setting.design.estimators):
+        for loss, errors, tails in columns:
+            values = loss.values[scenario, index]
+            risk = mean_of(values)
+            gamma, bound = None, None
+            if scenario == 0:
+                gamma, bound = _mtp2_theory(setting, cell, estimator.part, loss.loss)
+            yield {
+                "estimator": estimator.label,
+                "loss": loss.label,
+                "mean": risk.value,
+                "se": errors[index],
+                "replications": len(values),
+                "failed": len(values) - risk.replicates,
+                "gamma": gamma,
+                "bound": bound,
+                "median": tails.medians[index],
+                "heavy_tail": bool(tails.heavy[index]),
+            }
 
 
 def _mtp2_theory(
     setting: Setting, cell: Cell, estimator: Estimator, loss: Loss
 ) -> tuple[float | None, float | None]:
     """Gamma for the estimator and loss of SGJ Theorems 1 and 7, and the bound where their conditions hold."""
-    if not (isinstance(estimator, Mtp2) and estimator.penalty == 0 and estimator.scatter == "sample"):
+    if not isinstance(estimator, Mtp2) or estimator.lam != [0] or not estimator.uses_sample_scatter:
         return None, None
     if not (isinstance(loss, Divergence) and loss.kind == "symmetrized_stein"):
         return None, None
@@ -67,24 +90,26 @@ def _mtp2_theory(
         return None, None
 
 
-def _ranking_rows(design: Design, scores: CellScores) -> Iterator[Row]:
-    for contamination, level, scenario in design.table_scenarios() if len(design.estimators) > 1 else ():
-        for number, loss in enumerate(design.losses):
-            if loss.part.better is None:
-                continue
-            sign = 1 if loss.part.better == "lower" else -1
-            for place in rank(sign * scores.losses[scenario, :, number]):
-                yield {
-                    "contamination": contamination,
-                    "level": level,
-                    "estimator": design.estimators[place.estimator].label,
-                    "loss": loss.label,
-                    "rank": place.rank,
-                    "mean": sign * place.mean,
-                    "gap": place.gap.value,
-                    "gap_se": place.gap.se,
-                    "failed": place.failed,
-                }
+def _ranking_rows(design: Design, losses: list[SampledLoss], scenario: int) -> Iterator[Row]:
+    for loss in losses:
+        if loss.loss.better is None or len(design.estimators) < 2 or not loss.values.size:
+            continue
+        values = loss.sign * loss.values[scenario]
+        parts, sampling = loss.sign * loss.parts(scenario), loss.sampling(scenario > 0)
+        order, places = best_first(values).tolist(), ranks(parts, sampling)
+        gaps, tails = gaps_from(order[0], parts, sampling), tails_of(values - values[order[0]])
+        for index in order:
+            yield {
+                "estimator": design.estimators[index].label,
+                "loss": loss.label,
+                "rank": int(places[index]),
+                "mean": mean_of(loss.values[scenario, index]).value,
+                "gap": gaps.means[index],
+                "gap_se": gaps.errors[index],
+                "failed": int(np.isnan(values[index]).sum()),
+                "median_gap": tails.medians[index],
+                "heavy_tail": bool(tails.heavy[index]),
+            }
 
 
 def _failure_rows(design: Design, scores: CellScores) -> Iterator[Row]:
