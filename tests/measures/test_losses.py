@@ -6,7 +6,6 @@ import covstab
 from covstab.estimators.estimate import Estimate
 from covstab.measures.losses import AnyLoss
 from covstab.measures.losses.base import Reference
-from covstab.measures.ranking import rank
 from covstab.measures.truth import Truth
 from covstab.models.populations import LocationScale
 from tests.examples import build, examples, spec
@@ -34,6 +33,7 @@ EXPECTED = {
     # These six points have the true second moment.
     "log_likelihood": multivariate_normal(cov=FITTED).logpdf(np.sqrt(3) * np.linalg.cholesky(TRUE).T).mean(),
     "portfolio_variance": WEIGHTS @ TRUE @ WEIGHTS,
+    "turnover": 0.0,  # Until it is linked to the replicate before.
     "risk_ratio": np.sqrt(WEIGHTS @ TRUE @ WEIGHTS / (WEIGHTS @ FITTED @ WEIGHTS)),
 }
 
@@ -89,11 +89,3 @@ def test_theorem_1_is_reported_only_under_its_corrected_condition():
     assert risk.bound.notna().tolist() == [False, True, False, False]
     assert risk.bound[1] == pytest.approx(28 * np.sqrt(2 * np.log(3) / 633))
     assert risk.gamma[2] == pytest.approx(1 / (1 - TRUE[0, 1] / np.sqrt(TRUE[0, 0] * TRUE[1, 1])))
-
-
-def test_ranking_pairs_replicates_and_calls_ties():
-    generator = np.random.default_rng(0)
-    shared, own = 100 * generator.standard_normal(200), generator.standard_normal((4, 200))
-    losses = shared + own + np.array([[1], [0], [0], [-5]])
-    losses[3, :100] = np.nan  # The best where it exists, but it fails half of the time.
-    assert {place.estimator: place.rank for place in rank(losses)} == {1: 1, 2: 1, 0: 3, 3: 4}

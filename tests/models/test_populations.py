@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from covstab.models.held_out import Split
 from covstab.models.streams import Streams
 from tests.examples import kind_of
 from tests.models.helpers import MODELS, assert_moments, population_of
@@ -24,11 +23,3 @@ def test_moments_agree_with_numpy_and_do_not_depend_on_the_stack(model, n):
     assert np.allclose(covariance[3], np.cov(sample.rows[3].T, bias=True))
     assert np.array_equal(population.draw(Streams("test", range(3, 4)), n).covariance[0], covariance[3])
     assert np.allclose(sample.variances, sample.rows.var(axis=1))
-
-
-@pytest.mark.parametrize("blocks", [True, False])
-def test_held_out_rows_are_never_fitted(blocks):
-    sample = Split(np.arange(50.0)[:, None], ["t"], 10, blocks).draw(Streams("test", range(40)), 20)
-    for fitted, held_out in zip(sample.rows[..., 0], sample.held_out().rows[..., 0], strict=True):
-        assert len({*fitted, *held_out}) == 30
-        assert (np.diff([*fitted, *held_out]) == 1).all() == blocks

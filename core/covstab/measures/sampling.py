@@ -56,8 +56,8 @@ class HeldOutRows(Sampling):
     """A mean over held-out rows, whose error is that of the file as a sample from its source.
 
     A group of rows moves the mean twice: where it is scored, and through the fits that it is in. The two may
-    cancel or add up. Where the replicates show both, their sum gives the error, as in a jackknife of the whole
-    procedure. Elsewhere the second is taken to be independent of the first and, row for row, as large.
+    cancel or add up. Where the replicates show both, their sum gives the error, as in a jackknife of the
+    whole procedure. Elsewhere the second is taken to be independent of the first and, row for row, as large.
     """
 
     def __init__(self, split: Split, n: int, shares: Array, contaminated: bool) -> None:

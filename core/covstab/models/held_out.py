@@ -21,7 +21,7 @@ MOST_GROUPS = 20
 
 
 class SplitSample(PickedSample):
-    """The rows to fit on, which know the rows to score on. `groups` gives the group of each row of the file."""
+    """Rows to fit on, with the `new` ones to score on. `groups` has one entry for each row of the file."""
 
     def __init__(self, table: Array, fitted: Indices, scored: Indices, groups: Indices, count: int) -> None:
         new = PickedSample(table, scored)
@@ -105,10 +105,11 @@ class Blocks(Split):
 
 
 class Walk(Blocks):
-    """Each replicate starts one holding period after the one before."""
+    """Each replicate starts one holding period after the one before, and the first after the last."""
 
     def starts(self, streams: Streams, n: int) -> Indices:
-        return np.array(streams.replicates) * self.scored_rows(n)
+        hold = self.scored_rows(n)
+        return np.array(streams.replicates) % count_windows(len(self.rows), n, hold) * hold
 
     def spans(self, n: int) -> tuple[int, int]:
         hold = self.scored_rows(n)

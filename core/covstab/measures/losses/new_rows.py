@@ -85,7 +85,7 @@ class PortfolioRisk(PortfolioLoss):
 
 
 class Turnover(PortfolioLoss):
-    """The sum of the absolute changes of weight since the replicate before: in a walk forward, the last fit."""
+    """The sum of the absolute changes of weight since the replicate before, as along a walk forward."""
 
     kind: Literal["turnover"]
 
