@@ -19,4 +19,6 @@ def moment_constant(statistic: Statistic, center: bool, mean_norm: float) -> flo
     The second moment costs 2, centring costs 2 m, and reporting the mean as well costs 1. The paper has the
     largest of such terms where its proof gives their sum.
     """
-    return 2 + (2 * mean_norm if center else 0) + isinstance(statistic, MeanCovariance)
+    of_centring = 2 * mean_norm if center else 0
+    of_mean = 1 if isinstance(statistic, MeanCovariance) else 0
+    return 2 + of_centring + of_mean

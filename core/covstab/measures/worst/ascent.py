@@ -1,4 +1,4 @@
-"""The search that `sensitivity` and `worst_rows` share: climb from several starts, and keep on with the best."""
+"""The search that `sensitivity` and `worst_rows` share: climb from several starts, then from the best."""
 
 from collections.abc import Callable
 
@@ -14,6 +14,8 @@ A state is one or more unit vectors, shaped (vectors, dim). A height that does n
 
 _SETTLED = 1e-5
 """A climb ends when two steps running gain less than this share of its height."""
+_SHORTEST = 0.1
+"""Or when its stride has shrunk to this."""
 
 
 def unit(vectors: Array) -> Array:
@@ -36,20 +38,17 @@ def ascend(respond: Respond, starts: Array, steps: int) -> tuple[float, Array]:
     places = len(states)
     while steps > 0:
         leaders = np.argsort(-heights, kind="stable")[:places]
-        climbing = leaders[(idle[leaders] < 2) & np.isfinite(heights[leaders])][:steps]
+        is_climbing = (idle < 2) & (strides > _SHORTEST) & np.isfinite(heights)
+        climbing = leaders[is_climbing[leaders]][:steps]
         if not len(climbing):
             break
         way = responses[climbing] - states[climbing]
         tried = unit(states[climbing] + strides[climbing, None, None] * way)
         reached, next_responses = respond(tried)
-        gains = reached - heights[climbing]
-        has_gained = gains > 0
-        is_level = np.abs(gains) <= _SETTLED * np.abs(reached)
-        was_long = strides[climbing] > 1
-        idle[climbing] = np.where(
-            is_level, idle[climbing] + 1, np.where(has_gained, 0, idle[climbing] + ~was_long / 2)
-        )
-        strides[climbing] = np.where(has_gained, 2 * strides[climbing], np.minimum(strides[climbing] / 2, 1))
+        gains, stride = reached - heights[climbing], strides[climbing]
+        has_gained, is_level = gains > 0, np.abs(gains) <= _SETTLED * np.abs(reached)
+        idle[climbing] = np.where(is_level, idle[climbing] + 1, 0)
+        strides[climbing] = np.where(has_gained, 2 * stride, np.minimum(stride / 2, 1))
         moved = climbing[has_gained]
         states[moved], responses[moved] = tried[has_gained], next_responses[has_gained]
         heights[moved] = reached[has_gained]

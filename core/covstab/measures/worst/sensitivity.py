@@ -12,7 +12,7 @@ from contextlib import suppress
 import numpy as np
 
 from covstab.arrays import Array
-from covstab.errors import NoSolutionError
+from covstab.errors import CovstabError, NoSolutionError
 from covstab.estimators.base import Estimator
 from covstab.estimators.observed import Observed
 from covstab.lazy import lazy
@@ -24,12 +24,12 @@ from covstab.measures.worst.limits import has_derivative, limit_at, limit_deriva
 from covstab.models.populations import Population
 from covstab.models.streams import fixed_generator
 
-MAX_DIM = 1000
+MAX_DIM = 700
 MAX_DIM_HELD_OUT = 50
 """A study of held-out rows has few fits, so on a wide file the search would be most of its time."""
 
 _WIDE = 150
-"""Above this dimension the search has fewer starts and steps."""
+"""Above this dimension the search has fewer starts and steps, and rougher derivatives."""
 
 _NUDGE = 1e-4
 """The relative step that leaves a kink for the smooth piece beside it."""
@@ -43,10 +43,10 @@ def sensitivities(
     max_dim = MAX_DIM if population.independent_rows else MAX_DIM_HELD_OUT
     if not has_derivative(estimator) or population.dim > max_dim:
         return found
-    with np.errstate(all="ignore"), suppress(NoSolutionError):
+    with np.errstate(all="ignore"), suppress(CovstabError):
         limit = _Limit(estimator, observed)
         for number, statistic in enumerate(statistics):
-            with suppress(NoSolutionError, np.linalg.LinAlgError):  # The second comes of an overflow.
+            with suppress(CovstabError, np.linalg.LinAlgError):  # The second comes of an overflow.
                 found[number] = limit.sensitivity(statistic)
     found[~np.isfinite(found)] = np.nan
     return found
@@ -63,13 +63,15 @@ class _Limit:
         self._fit = limit_at(estimator, observed.mean, observed.scatter, observed.names)
         if self._fit.failures:
             raise NoSolutionError(self._fit.failures[0])
-        self._derivative = limit_derivative(estimator, self._scatter, self._fit, tol=1e-4, reused=True)
+        self._is_wide = observed.dim > _WIDE
+        tol = 1e-2 if self._is_wide else 1e-4
+        self._derivative = limit_derivative(estimator, self._scatter, self._fit, tol, reused=True)
 
     def sensitivity(self, statistic: Statistic) -> tuple[float, bool]:
         if failures := statistic.evaluate(self._fit)[1]:
             raise NoSolutionError(failures[0])
         derivative = statistic_derivative(statistic, self._fit).after(self._derivative)
-        steps = 200 if self._dim <= _WIDE else 40
+        steps = 24 if self._is_wide else 200
 
         def respond(pushes: Array) -> tuple[Array, Array]:
             piece = self._beside(statistic, pushes) if derivative.kink else derivative
@@ -113,7 +115,7 @@ class _Limit:
         return self._fit.precision[0]
 
     def _steepest(self, in_mean: Array, in_scatter: Array, near: Array) -> Array:
-        """The push that gains most by each gradient. Of two that gain alike, the one on the side of `near`."""
+        """The push that gains most by each gradient. Of two alike, the one on the side of `near`."""
         values, vectors = np.linalg.eigh(2 * in_scatter)
         offsets = np.vecmat(in_mean, vectors) - values * (self._centre @ vectors)
         place = _farthest(values, offsets, np.vecmat(near[:, 0], vectors))
@@ -124,11 +126,12 @@ class _Limit:
     def _starts(self, statistic: Statistic, derivative: Derivative) -> Array:
         """Pushes along the extreme eigenvectors, along axes, at random, and steepest for random functions."""
         dim, generator = self._dim, fixed_generator("sensitivity")
-        count = 4 if dim <= _WIDE else 1
+        count = 1 if self._is_wide else 3 if derivative.kink else 6
         extremes = np.linalg.eigh(self._fit.covariance[0])[1].T[[0, -1]]
         axes = np.eye(dim)[np.argsort(-diagonal(self._metric))[:count]]
-        # The sign constraints of a kink favour one variable against all the others.
-        contrasts = unit(axes[:2] - dim**-0.5) if derivative.kink and dim > 1 else axes[:0]
+        # One variable against all the others, as a portfolio's weights and MTP2's signs favour.
+        against = np.vstack([axes[:1], np.eye(dim)[generator.permutation(dim)[: count - 1]]])
+        contrasts = unit(against - 1 / np.sqrt(dim + 1))
         directions = np.vstack([extremes, axes, contrasts, unit(generator.normal(size=(count // 2, dim)))])
         places = directions
         if self._centre.any():

@@ -1,0 +1,66 @@
+"""The worst row for an estimator's limit, found by its derivative."""
+
+import numpy as np
+
+from covstab.arrays import Array
+from covstab.errors import NoSolutionError
+from covstab.estimators.base import Estimator
+from covstab.estimators.estimate import Estimate
+from covstab.matrices import diagonal, outer
+from covstab.measures.worst.ascent import ascend, unit
+from covstab.measures.worst.attack import Attack
+from covstab.measures.worst.harms import Harm, Measure
+from covstab.measures.worst.limits import limit_at, limit_derivative
+from covstab.models.sample import Sample
+
+_MOST_STEPS = 400
+_INSIDE = np.array([1.0, 0.75, 0.5, 0.25, 0.0])
+"""Shares of the radius. Rows near the mean shrink the covariance, which can harm more than any far row."""
+
+
+def worst_for_limit(attack: Attack, estimator: Estimator, measure: Measure, seconds: float) -> Array:
+    """The z of the worst offset. Raises `NoSolutionError` if the clean limit cannot be measured.
+
+    With a share e of the rows at the offset x, the covariance is (1 - e) Sigma + e xx'. To first order the
+    harm is x'Mx, with M its gradient in the scatter, so the next z is the top eigenvector of root'M root.
+    """
+    observed, root, share = attack.observed, attack.ellipsoid.root, attack.share
+    clean = limit_at(estimator, observed.mean, observed.scatter, observed.names)
+    harm = Harm(measure, clean, attack.reference(Sample(observed.mean[None])))
+    remainder = observed.scatter - share * attack.population.covariance
+
+    def fit(places: Array) -> tuple[Array, Estimate]:
+        scatter = remainder + share * outer(places @ root.T)
+        return scatter, limit_at(estimator, observed.mean, scatter, observed.names)
+
+    def respond(states: Array) -> tuple[Array, Array]:
+        scatter, fits = fit(states[:, 0])
+        gradient = limit_derivative(estimator, scatter, fits, tol=1e-2).adjoint(harm.gradient(fits))
+        top = np.linalg.eigh(np.nan_to_num(root.T @ gradient @ root))[1][:, None, :, -1]
+        return harm.of(fits), np.where(np.vecdot(top, states)[..., None] < 0, -top, top)
+
+    steps = int(np.clip(seconds / _step_seconds(estimator, observed.dim), 2, _MOST_STEPS))
+    height, state = ascend(respond, _starts(attack, clean)[: max(steps // 8, 1), None], steps)
+    if not np.isfinite(height):
+        raise NoSolutionError(f"no contaminated limit has a {measure.label}")
+    if steps < 4 * len(_INSIDE):
+        return state[0]
+    places = _INSIDE[:, None] * state
+    return places[np.nanargmax(harm.of(fit(places)[1]))]
+
+
+def _step_seconds(estimator: Estimator, dim: int) -> float:
+    """A fit, an eigenvector, and for a sparse fit about ten steps of conjugate gradients."""
+    return 2e-4 + estimator.seconds(dim, dim) + dim**3 * (3e-9 if estimator.selects_edges else 1e-9)
+
+
+def _starts(attack: Attack, clean: Estimate) -> Array:
+    """The most promising first: the extreme eigenvectors, and single variables, among random directions."""
+    covariance, ellipsoid = attack.population.covariance, attack.ellipsoid
+    vectors = np.linalg.eigh(clean.covariance[0])[1].T
+    tightest = np.argsort(-diagonal(clean.precision[0]))[:4]
+    widest = np.argsort(-diagonal(covariance))[:2]
+    extremes = ellipsoid.towards(vectors[[0, -1]])
+    singles = ellipsoid.towards(np.vstack([np.eye(len(covariance))[tightest], covariance[widest]]))
+    random = unit(attack.streams.child("starts").normal(16, ellipsoid.rank)[0])
+    return np.vstack([random[:1], extremes, singles[:1], random[1:3], singles[1:], random[3:]])

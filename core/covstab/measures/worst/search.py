@@ -1,0 +1,76 @@
+"""Which search an estimator gets, and how much of it."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from covstab.arrays import Array
+from covstab.errors import NoSolutionError
+from covstab.estimators.base import Estimator
+from covstab.estimators.closed_form import SampleCovariance
+from covstab.estimators.estimate import Estimate
+from covstab.estimators.graphical import Attractive, Glasso, Mtp2
+from covstab.measures.worst.attack import Attack
+from covstab.measures.worst.by_gradient import worst_for_limit
+from covstab.measures.worst.by_trial import Trial, worst_by_trial
+from covstab.measures.worst.harms import Measure, has_gradient, stand_in
+from covstab.measures.worst.limits import has_derivative
+
+_OWN_LIMITS = ("sample", "diagonal", "equal_weight", "glasso", "mtp2")
+"""With a fixed `lam`, these apply to a sample the function that gives their limit. Shrinkage does not."""
+
+_MOST_TRIES = 240
+_MOST_FITS = 3000
+
+
+def worst_place(attack: Attack, estimator: Estimator, seconds: float) -> Array:
+    """The z of the worst offset found. `seconds` is counted in stated costs, never by a clock."""
+    measure = attack.measure
+    is_own_limit = estimator.kind in _OWN_LIMITS and has_derivative(estimator) and not estimator.tuning
+    if is_own_limit and has_gradient(measure):
+        with suppress(NoSolutionError):
+            return worst_for_limit(attack, estimator, measure, seconds)
+
+    fits = min(int(seconds / 2 / fit_seconds(estimator, attack.n, attack.population.dim)), _MOST_FITS)
+    replicates = int(np.clip(min(fits // 100, 20_000 // attack.n), 1, 24))
+    trial = Trial.drawn(attack, estimator, replicates, "trial")
+    guides = _guides(with_lam_held(estimator, trial.clean_fit) if estimator.tuning else estimator)
+    guesses = _guesses(attack, guides, measure if has_gradient(measure) else stand_in(measure), seconds / 2)
+    tries = min(fits // replicates, _MOST_TRIES)
+    if tries >= 2:
+        with suppress(NoSolutionError):
+            check = Trial.drawn(attack, estimator, 4 * replicates, "check")
+            return worst_by_trial(attack, trial, check, guesses, tries)
+    return guesses[0]
+
+
+def fit_seconds(estimator: Estimator, n: int, dim: int) -> float:
+    """Of one fit from its rows, with the inverse that measuring it takes."""
+    return 2e-5 + estimator.seconds(n, dim) + n * dim * (1e-8 + 3e-11 * dim) + 1e-10 * dim**3
+
+
+def with_lam_held(estimator: Estimator, fits: Estimate) -> Estimator:
+    """A tuned estimator with the `lam` that its fits chose."""
+    if not estimator.tuning:
+        return estimator
+    chosen = fits.details["lam"]
+    chosen = chosen[np.isfinite(chosen)]
+    return estimator.model_copy(update={"lam": [float(np.median(chosen)) if len(chosen) else 0.0]})
+
+
+def _guides(estimator: Estimator) -> list[Estimator]:
+    """Estimators with a derivative whose worst rows are worth trying, the most alike first."""
+    sample = SampleCovariance(kind="sample")
+    if isinstance(estimator, Glasso):
+        return [estimator.model_copy(update={"scatter": "sample", "half_life": []}), sample]
+    if isinstance(estimator, Attractive):
+        return [Mtp2(kind="mtp2", lam=estimator.lam, standardize=estimator.standardized), sample]
+    return [sample, Glasso(kind="glasso", lam=[0.2], standardize=True)]
+
+
+def _guesses(attack: Attack, guides: list[Estimator], measure: Measure, seconds: float) -> Array:
+    guesses = []
+    for guide in guides:
+        with suppress(NoSolutionError):
+            guesses.append(worst_for_limit(attack, guide, measure, seconds / len(guides)))
+    return np.array(guesses) if guesses else np.eye(1, attack.ellipsoid.rank)
