@@ -39,7 +39,7 @@ def test_the_rows_are_independent_and_normal():
 @pytest.mark.parametrize("covariance", ["diagonal", "wishart"])
 def test_the_rows_have_the_moments_that_were_drawn(dim, covariance):
     population = population_of({"kind": "normal", "mean": 3, "covariance": covariance}, dim)
-    sample = population.draw(Streams("test", range(2)), 500)
+    sample = population.draw(Streams("test", range(2)), 700)
     assert isinstance(sample.base, ScatterFirst)
     for each in sample, sample.base:
         assert np.allclose(each.rows.mean(axis=1), each.mean, rtol=0, atol=1e-12)

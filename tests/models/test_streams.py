@@ -11,7 +11,7 @@ DRAWS = {
     "uniform": lambda streams, n: streams.uniform(n, 2),
     "signs": lambda streams, n: streams.signs(n, 2),
     "radius": lambda streams, n: streams.student_radius(n, 5),
-    "chi_square": lambda streams, n: streams.chi_square(np.arange(1, n + 1)),
+    "chi_square": lambda streams, n: streams.chi_square(np.arange(1, n + 1), n),
 }
 
 
@@ -28,3 +28,14 @@ def test_no_draw_is_repeated_in_another_replicate(n):
     draws = Streams("test", range(3, 3 + 50_000 // n)).normal(n, 1).ravel()
     assert len(np.unique(draws)) == len(draws)
     assert stats.kstest(draws, "norm").pvalue > 0.001
+
+
+def test_normal_draws_are_independent_and_right_far_into_the_tails():
+    pairs = Streams("long", range(128)).normal(8192, 2).reshape(-1, 2)  # Each row is one Box-Muller pair.
+    assert stats.kstest(pairs.ravel(), "norm").pvalue > 0.001
+    for beyond in 2, 3, 4:
+        expected = len(pairs) * stats.norm.sf(beyond)
+        counts = np.r_[(pairs > beyond).sum(axis=0), (pairs < -beyond).sum(axis=0)]
+        assert (abs(counts - expected) < 4 * expected**0.5).all()
+    for power in pairs, pairs**2:
+        assert abs(np.corrcoef(power.T)[0, 1]) < 4 / len(pairs) ** 0.5

@@ -11,7 +11,7 @@ from covstab.roots import Root
 
 def pays_off(n: int, dim: int) -> bool:
     """With fewer rows little is saved, and a study that needs the rows would pay several dim^3 for them."""
-    return n >= 5 * dim + 50
+    return n >= 8 * dim + 100
 
 
 class ScatterFirst(DerivedSample):
@@ -35,7 +35,7 @@ class ScatterFirst(DerivedSample):
         """Bartlett's decomposition of a Wishart matrix with n - 1 degrees of freedom."""
         count, n, dim = self.shape
         below = self._streams.child("below").normal(dim * (dim - 1) // 2, 1)[..., 0]
-        squares = self._streams.child("diagonal").chi_square(n - 1 - np.arange(dim))
+        squares = self._streams.child("diagonal").chi_square(n - 1 - np.arange(dim), dim)
         values = np.zeros((count, dim, dim))
         values[:, np.tri(dim, k=-1, dtype=bool)] = below
         values[:, np.arange(dim), np.arange(dim)] = np.sqrt(squares)

@@ -4,15 +4,13 @@ import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import prod
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covstab.arrays import Array
 
-_DRAWS_TOGETHER = 4096
-"""Small replicates are drawn about this many numbers at a time, which hides the cost of seeding."""
+_RUN_DRAWS, _RUN_REPLICATES = 1 << 14, 64
+"""Small replicates are drawn in runs of at most this size, which hides the cost of seeding a generator."""
 
 
 @dataclass(frozen=True)
@@ -47,35 +45,54 @@ class Streams:
 
         Columns are contiguous, so that NumPy's inner loops are long even where dim is 2.
         """
-        return self._draw((dim, n), np.random.Generator.standard_normal).mT
+        return self._draw((dim, n), _fill_normal).mT
 
     def uniform(self, n: int, dim: int) -> Array:
         """The same, uniform on [0, 1)."""
-        return self._draw((dim, n), np.random.Generator.random).mT
+        return self._draw((dim, n), lambda generator, out: generator.random(out=out)).mT
 
-    def signs(self, n: int, dim: int) -> NDArray[np.int8]:
+    def signs(self, n: int, dim: int) -> Array:
         """The same, of 1 and -1."""
-        heads = self._draw((dim, n), lambda generator, shape: generator.integers(2, size=shape, dtype=bool))
-        return 2 * heads.astype(np.int8).mT - 1
+        return self._draw((dim, n), _fill_signs).mT
 
-    def chi_square(self, df: Array) -> Array:
-        """One draw for each of the degrees of freedom, shaped (replicates, len(df))."""
-        return self._draw(df.shape, lambda generator, shape: generator.chisquare(df, shape))
+    def chi_square(self, df: float | Array, count: int) -> Array:
+        """Shaped (replicates, count). `df` is a number, or one for each of the draws."""
+        return 2 * self._draw((count,), lambda generator, out: generator.standard_gamma(df / 2, out=out))
 
     def student_radius(self, n: int, df: float) -> Array:
         """The factor that turns a normal row into a Student t row, shaped (replicates, n, 1)."""
-        return np.sqrt(df / self._draw((n, 1), lambda generator, shape: generator.chisquare(df, shape)))
+        return np.sqrt(df / self.chi_square(df, n))[:, :, None]
 
-    def _draw(
-        self, shape: tuple[int, ...], draw: Callable[[np.random.Generator, tuple[int, ...]], NDArray[Any]]
-    ) -> NDArray[Any]:
+    def _draw(self, shape: tuple[int, ...], fill: Callable[[np.random.Generator, Array], object]) -> Array:
         """An array for each replicate. Runs of them share a generator, on a grid that the shape fixes."""
-        run = max(_DRAWS_TOGETHER // max(prod(shape), 1), 1)
+        run = min(max(_RUN_DRAWS // max(prod(shape), 1), 1), _RUN_REPLICATES)
         first, skipped = divmod(self.replicates[0], run)
         generators = Streams(self.name, range(first, self.replicates[-1] // run + 1))
-        runs = [draw(generator, (run, *shape)) for generator in generators]
-        joined = runs[0] if len(runs) == 1 else np.concatenate(runs)
-        return joined[skipped : skipped + len(self)]
+        draws = np.empty((len(generators) * run, *shape))
+        for index, generator in enumerate(generators):
+            fill(generator, draws[index * run : (index + 1) * run])
+        return draws[skipped : skipped + len(self)]
+
+
+def _fill_normal(generator: np.random.Generator, out: Array) -> None:
+    """Box and Muller's method, which takes half the time of `standard_normal` where NumPy vectorises it.
+
+    A pair is r (cos a, sin a). With t = tan(a / 2) that is r (2 / (1 + t^2) - 1, 2 t / (1 + t^2)).
+    """
+    flat = out.reshape(-1)
+    for start in range(0, len(flat), _RUN_DRAWS):  # Each piece stays in the cache.
+        piece = flat[start : start + _RUN_DRAWS]
+        half = (len(piece) + 1) // 2
+        first, second = generator.random((2, half))
+        radius, tangent = np.sqrt(-2 * np.log(1 - first)), np.tan(np.pi * second)
+        scaled = 2 * radius / (1 + tangent * tangent)
+        np.subtract(scaled, radius, out=piece[:half])
+        piece[half:] = (scaled * tangent)[: len(piece) - half]
+
+
+def _fill_signs(generator: np.random.Generator, out: Array) -> None:
+    bits = np.unpackbits(np.frombuffer(generator.bytes(out.size // 8 + 1), np.uint8), count=out.size)
+    out[:] = (2 * bits.view(np.int8) - 1).reshape(out.shape)
 
 
 def fixed_generator(*name: object) -> np.random.Generator:
