@@ -13,6 +13,7 @@ from covstab.results.earlier import adopt_origin, adopt_unlisted_result
 from covstab.results.exports import EXPORTS
 from covstab.results.files import SPEC, Writers, archive_files
 from covstab.results.folder import claim, write_files
+from covstab.results.recommendation import FIT_FILES, Recommendation, recommendation_files, recommendation_of
 from covstab.results.schemas import SCHEMAS, network
 from covstab.spec.spec import Spec
 
@@ -26,6 +27,11 @@ REPORT = "report.html"
 
 class Result(Archive):
     """The tables of a study, as pandas DataFrames, with the spec and the versions that made them."""
+
+    @property
+    def recommendation(self) -> Recommendation:
+        """The estimator to use and, for a file, its `covariance`, `precision` and `weights`."""
+        return recommendation_of(self)
 
     def summary(self) -> str:
         """The answer and the main rows, as text for a terminal."""
@@ -63,7 +69,7 @@ class Result(Archive):
 
     def _writers(self) -> Writers:
         figures = {f"{name}.svg": partial(self._write_figure, name) for name in self._report.figure_names}
-        return archive_files(self) | figures | {REPORT: self._write_page}
+        return archive_files(self) | recommendation_files(self) | figures | {REPORT: self._write_page}
 
     def _write_figure(self, name: str, file: IO[bytes]) -> None:
         file.write(self._report.illustration(name).svg.encode())
@@ -93,4 +99,6 @@ def claim_result(folder: Path, spec: Spec, origin: str | None = None) -> None:
         adopt_origin(folder, spec, origin)
     tables = [table for table in (*SCHEMAS, "replicates") if spec.edges or table not in network.SCHEMAS]
     names = [f"{table}.{suffix}" for table in tables for suffix in ("parquet", *EXPORTS)]
+    if spec.sources():
+        names += FIT_FILES
     claim(folder, [ARCHIVE, SPEC, REPORT, *names], origin)

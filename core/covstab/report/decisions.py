@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from covstab.measures.evidence import FALSE_EDGE_CHANCE, TRUSTED_FREQUENCY
+from covstab.measures.evidence import FALSE_EDGE_CHANCE
 from covstab.report.findings import under
 from covstab.report.graphs import Graphs
 from covstab.report.view import CLEAN, View
@@ -88,11 +88,7 @@ def penalties(view: View, graphs: Graphs) -> Iterator[Finding]:
 
 
 def trust_rule(view: View, graphs: Graphs) -> str:
-    text = f"A trusted edge is selected in at least {percent(TRUSTED_FREQUENCY)} of the replicates"
-    text += ", clean and under every contamination" * bool(view.worst)
-    if graphs.edges["p_value"].notna().any():
-        text += f", and is significant at {percent(FALSE_EDGE_CHANCE)} after Bonferroni's correction"
-    return f"{text}."
+    return f"A trusted edge is significant at {percent(FALSE_EDGE_CHANCE)} after Bonferroni's correction."
 
 
 def edges(view: View, graphs: Graphs) -> Iterator[Finding]:

@@ -85,7 +85,8 @@ def _table(name: str, cell: Cell, listed: dict[str, Any], arrays: dict[str, Any]
     count = len(next(iter(columns.values())))
     for column, value in ("model", cell.model.label), ("dim", cell.dim), ("n", cell.n):
         columns[column] = pa.repeat(value, count)
-    return pa.table(columns, SCHEMAS[name])
+    absent = {field.name: pa.nulls(count, field.type) for field in SCHEMAS[name] if field.name not in columns}
+    return pa.table(columns | absent, SCHEMAS[name])
 
 
 def _add_replicates(writer: "_Writer", design: Design, risk: pa.Table, cell: CellLosses) -> None:

@@ -7,7 +7,7 @@ folder's ledger holds their hashes. It is updated before each file appears, so a
 import hashlib
 import json
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -27,7 +27,7 @@ def claim(folder: Path, names: Iterable[str], origin: str | None = None) -> None
     `origin` identifies the input, for a folder that covstab chose: such a folder is kept for one input.
     """
     ledger = Ledger(folder)
-    if origin is not None and ledger.origin != origin and ledger.own_files():
+    if origin is not None and ledger.origin != origin and any(map(ledger.owns, ledger.hashes)):
         raise InputError(
             f"{folder} holds the result of another input; remove it, or say where this one goes with --out"
         )
@@ -39,8 +39,13 @@ def claim(folder: Path, names: Iterable[str], origin: str | None = None) -> None
         )
 
 
-def write_files(folder: Path, files: Mapping[str, Content], origin: str | None = None) -> None:
-    """Write them in their order, and then remove the others that covstab wrote there before."""
+def write_files(
+    folder: Path,
+    files: Mapping[str, Content],
+    origin: str | None = None,
+    outdates: Container[str] | None = None,
+) -> None:
+    """Write them in their order. Then remove the earlier files that they outdate: by default, all of ours."""
     claim(folder, files, origin)
     folder.mkdir(parents=True, exist_ok=True)
     ledger = Ledger(folder)
@@ -56,10 +61,12 @@ def write_files(folder: Path, files: Mapping[str, Content], origin: str | None =
             written[name] = [_hash(file)]
             ledger.hashes[name] = ledger.hashes.get(name, []) + written[name]
             ledger.save()
-    ledger.hashes = {name: hashes for name, hashes in ledger.hashes.items() if name not in written}
-    for name in ledger.own_files():
-        (folder / name).unlink()
-    ledger.hashes = written
+    for name in ledger.hashes.keys() - written.keys():
+        if (outdates is None or name in outdates) and ledger.owns(name):
+            (folder / name).unlink()
+    ledger.hashes = {
+        name: ledger.hashes[name] for name in ledger.hashes if (folder / name).exists()
+    } | written
     ledger.save()
 
 
@@ -74,14 +81,12 @@ class Ledger:
 
     def owns(self, name: str) -> bool:
         path = self.folder / name
-        if name not in self.hashes or path.is_symlink() or not path.is_file():
+        if name not in self.hashes or path.name != name:  # A path could only come from a forged ledger.
+            return False
+        if path.is_symlink() or not path.is_file():
             return False
         with path.open("rb") as file:
             return _hash(file) in self.hashes[name]
-
-    def own_files(self) -> list[str]:
-        # A name that is a path could only come from a ledger that someone else made.
-        return [name for name in self.hashes if Path(name).name == name and self.owns(name)]
 
     def adopt(self, name: str) -> None:
         """Count the file, as it now is, among those that covstab wrote."""

@@ -51,7 +51,7 @@ class Spec(Strict):
         description="For the stability table. Default: `covariance`, `precision` and `top_eigenvalue` "
         "if there are contaminations, else none.",
     )
-    edges: bool = Field(False, description="Also make the tables `edges`, `graphs` and `selection`.")
+    edges: bool = Field(False, description="Also test each edge, and make the tables on graphs.")
     block_size: Annotated[int, Field(ge=1)] | None = Field(
         None, description="Replicates in a task. It changes no number. Default: sized to their cost."
     )

@@ -27,10 +27,14 @@ class CellPlan:
         self.model_group = digest(design.key, cell.population)
         self.group = digest(design.key, cell.population, cell.n)
         self.target_error = design.spec.target_error if cell.model.part.can_stop_early else None
-        self.summary_key = f"{self.group}/summary/{cell.replications}/{self.target_error}"
+        # A file's network does not depend on n, so its largest cell alone makes those tables.
+        tests_edges = design.spec.edges and cell.n == max(design.spec.sample_sizes)
+        self.summary_key = f"{self.group}/summary/{cell.replications}/{self.target_error}/{tests_edges}"
         self.fits = cell.replications * len(design.scenarios) * len(design.estimators)
         self.seconds = cell.replications * self.sizing.seconds
         self._summary_bytes = self.sizing.working_bytes + 3 * cell.replications * self.sizing.replicate_bytes
+        if tests_edges:
+            self._summary_bytes += 200 * cell.dim**2
         self.memory = max(self._summary_bytes + self.sizing.point_bytes, self.sizing.comparison_bytes)
 
     def steps(self, store: TaskStore, pace: Pace) -> Iterator[Step]:

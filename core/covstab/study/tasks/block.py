@@ -6,11 +6,10 @@ from itertools import groupby
 
 import numpy as np
 
-from covstab.arrays import Array
 from covstab.engine.stopping import stop_if_asked
 from covstab.estimators.observed import Observed
 from covstab.measures.losses.base import Reference
-from covstab.models.sample import Sample, second_moment
+from covstab.models.sample import Sample
 from covstab.models.streams import Streams
 from covstab.study.design import Design
 from covstab.study.sizing import batch_size, stack_size
@@ -49,7 +48,7 @@ def _fit(design: Design, block: Block, replicates: range, record: Record, aims: 
     for start in range(0, len(replicates), step):
         streams = Streams(design.stream_name(cell), replicates[start : start + step])
         clean = population.draw(streams, cell.n)
-        reference = Reference(setting.truth, cache(lambda clean=clean: _new_rows(setting, clean)), clean)
+        reference = Reference.of(setting.truth, population, clean, design.spec.center, streams)
         for scenario, estimators, sample in _samples(setting, block.scenarios, clean, streams, aims):
             observed = Observed.of_sample(
                 sample, design.spec.center, population.names, streams, population.ordered
@@ -93,9 +92,3 @@ def _samples(
             at_level = setting.coupling(first).spoil(clean, own_streams)
             for scenario in chosen:
                 yield scenario, everyone, at_level(described[scenario].level)
-
-
-def _new_rows(setting: Setting, clean: Sample) -> tuple[Array, Array]:
-    new = clean.held_out() if clean.held_out else setting.population
-    offset = new.mean - clean.mean if setting.design.spec.center else new.mean
-    return new.covariance, second_moment(offset, new.covariance)
