@@ -41,6 +41,11 @@ class Population(ABC):
     def sd(self) -> Array:
         return np.sqrt(diagonal(self.covariance))
 
+    @property
+    def true_covariance(self) -> Array:
+        """What estimates are scored against."""
+        return self.covariance
+
     @abstractmethod
     def draw_independent(self, streams: Streams, n: int) -> Sample:
         """n independent rows for each replicate."""
