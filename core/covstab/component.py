@@ -4,9 +4,11 @@ import hashlib
 import json
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import reduce
 from itertools import product
 from math import prod
-from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args
+from operator import or_
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -46,7 +48,8 @@ class _ByKind:
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         return core_schema.no_info_before_validator_function(
-            lambda value: {"kind": value} if isinstance(value, str) else value, handler(source)
+            lambda value: {"kind": value} if isinstance(value, str) else value,
+            handler(reduce(or_, _members(source))),
         )
 
     def __get_pydantic_json_schema__(
@@ -54,6 +57,13 @@ class _ByKind:
     ) -> JsonSchemaValue:
         objects = handler(schema)
         return {"anyOf": [objects, {"type": "string", "enum": list(objects["discriminator"]["mapping"])}]}
+
+
+def _members(kinds: Any) -> list[type]:
+    """The classes of a union, which may extend another `ByKind`."""
+    if get_origin(kinds) is Annotated:
+        return _members(get_args(kinds)[0])
+    return [member for each in get_args(kinds) for member in _members(each)] or [kinds]
 
 
 def _as_list(value: Any) -> Any:
@@ -134,18 +144,19 @@ class Component(Strict):
         return self.label_without(*self.unlabelled)
 
     def label_without(self, *hidden: str) -> str:
-        shown = [_show(field, value) for field, value in self._settings() if field not in hidden]
+        shown = [_show(field, value) for field, value in self.settings() if field not in hidden]
         arguments = ", ".join(filter(None, shown))
         return f"{self.kind}({arguments})" if arguments else self.kind
 
     def fingerprint(self, *ignored: str) -> str:
         """A hash of what a variant computes. A field added later, left at its default, does not change it."""
         settings = {
-            field: _identify(value) for field, value in self._settings() if field not in ("name", *ignored)
+            field: _identify(value) for field, value in self.settings() if field not in ("name", *ignored)
         }
         return digest(self.kind, settings)
 
-    def _settings(self) -> Iterator[tuple[str, Any]]:
+    def settings(self) -> Iterator[tuple[str, Any]]:
+        """The fields that differ from their defaults."""
         for field in dict.fromkeys([*self.leading, *type(self).model_fields]):
             value = getattr(self, field)
             if field != "kind" and not self._is_default(field, value):

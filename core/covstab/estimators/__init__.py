@@ -1,7 +1,7 @@
 """What is fitted. A new estimator is one class, and one line in this union."""
 
 from covstab.component import ByKind
-from covstab.estimators import closed_form, graphical, plugin, spectral
+from covstab.estimators import closed_form, graphical, spectral
 
 AnyEstimator = ByKind[
     closed_form.SampleCovariance
@@ -14,5 +14,4 @@ AnyEstimator = ByKind[
     | graphical.Glasso
     | graphical.Mtp2
     | graphical.ThresholdedMtp2
-    | plugin.Plugin
 ]

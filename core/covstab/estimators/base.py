@@ -1,7 +1,7 @@
 """What every estimator offers."""
 
 from abc import abstractmethod
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from pydantic import Field
 
@@ -11,9 +11,6 @@ from covstab.estimators.observed import Observed, ScatterKind
 
 
 class Estimator(Named):
-    iterative: ClassVar[bool] = False
-    """Whether a fit costs much more than an inverse. It sizes the tasks."""
-
     @abstractmethod
     def fit(self, observed: Observed) -> Estimate:
         """Estimate every replicate of the stack. One that has no estimate goes into `failures`."""
@@ -50,9 +47,9 @@ class Estimator(Named):
         return False
 
     @property
-    def revision(self) -> str:
-        """Identifies code from outside covstab, whose change must invalidate saved tasks."""
-        return ""
+    def needs_rows(self) -> bool:
+        """False if a sample's mean and scatter are enough for a fit."""
+        return not self.uses_sample_scatter
 
 
 class ScatterEstimator(Estimator):

@@ -95,6 +95,10 @@ class Shrinkage(ScatterEstimator):
     def limit(self, population: Observed) -> Estimate:
         return Estimate(population.mean, self.view(population).scatter, population.names)
 
+    @property
+    def needs_rows(self) -> bool:
+        return super().needs_rows or self.kind == "ledoit_wolf"
+
     def seconds(self, n: int, dim: int) -> float:
         return super().seconds(n, dim) + 1e-8 * dim**2 + (3e-9 * n * dim if self.kind == "ledoit_wolf" else 0)
 

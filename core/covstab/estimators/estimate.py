@@ -23,7 +23,8 @@ NO_EDGE = 1e-10
 class Estimate:
     """Covariances shaped (replicates, dim, dim). A failed one is the identity, so that algebra goes on.
 
-    `details` holds what else the fit found, such as the `lam` that it chose, by replicate.
+    `details` holds what else the fit found, such as the `lam` that it chose, by replicate. `inverse` is
+    the precision and its log determinant, if they are known, and `singular` the replicates that it lacks.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class Estimate:
         failures: Failures | None = None,
         inverse: "tuple[Array, Array] | None" = None,
         details: dict[str, Array] | None = None,
+        singular: Failures | None = None,
     ) -> None:
         self.mean = mean
         self.names = names
@@ -41,11 +43,28 @@ class Estimate:
         self.covariance = _patched(covariance, self.failures)
         self.details = details or {}
         self._given_inverse = inverse
+        self._singular = singular or {}
         self._portfolios: dict[tuple[float | None, bool, float | None], Portfolios] = {}
 
     @classmethod
     def of_fits(cls, mean: Array, fits: "Fits", names: Sequence[str]) -> "Estimate":
         return cls(mean, fits.covariance, names, fits.failures, (fits.precision, fits.log_det))
+
+    @classmethod
+    def of_either(
+        cls, mean: Array, matrices: Array, is_precision: Mask, names: Sequence[str], failures: Failures
+    ) -> "Estimate":
+        """From covariances and precisions in one stack. A precision keeps its exact zeros."""
+        given = cls(mean, matrices, names, failures)
+        if not is_precision.any():
+            return given
+        # Taking a precision as a covariance inverts it with the usual check.
+        swap, singular = is_precision[:, None, None], given.precision_failures
+        covariance = np.where(swap, given.precision, given.covariance)
+        precision = np.where(swap, given.covariance, given.precision)
+        indefinite = {at: "the precision is not positive definite" for at in singular if is_precision[at]}
+        log_det = np.where(is_precision, -given.log_det, given.log_det)
+        return cls(mean, covariance, names, indefinite | failures, (precision, log_det), singular=singular)
 
     @property
     def dim(self) -> int:
@@ -68,7 +87,8 @@ class Estimate:
     def _inverse(self) -> tuple[Array, Array, Failures]:
         if self._given_inverse is not None:
             precision, log_det = self._given_inverse
-            return _patched(precision, self.failures), log_det, self.failures
+            failures = self._singular | self.failures
+            return _patched(precision, failures), log_det, failures
         from covstab.solvers import solve_stack
 
         fits = solve_stack(self.covariance, 0.0, names=self.names)
@@ -98,8 +118,8 @@ class Estimate:
         both, inverse = outer(factors), None
         if self._given_inverse is not None:
             inverse = self.precision / both, self.log_det - 2 * np.log(factors).sum(axis=-1)
-        failures = self.failures | failures
-        return Estimate(self.mean, self.covariance * both, self.names, failures, inverse, self.details)
+        covariance, failures = self.covariance * both, self.failures | failures
+        return Estimate(self.mean, covariance, self.names, failures, inverse, self.details, self._singular)
 
     def portfolios(
         self, target: float | None, short: bool = False, max_weight: float | None = None

@@ -32,7 +32,6 @@ class Graphical(ScatterEstimator):
     )
 
     leading = ("lam", "standardize")
-    iterative = True
     attractive: ClassVar[bool] = False
 
     @property
@@ -50,6 +49,10 @@ class Graphical(ScatterEstimator):
     @property
     def penalizes_diagonal(self) -> bool:
         return False
+
+    @property
+    def needs_rows(self) -> bool:
+        return super().needs_rows or self.tuning == "cv"
 
     def variants(self) -> Iterator[Self]:
         for variant in super().variants():
@@ -99,7 +102,7 @@ class Glasso(Graphical):
 
     kind: Literal["glasso"]
     lam: Sweep[Penalty] = Field(
-        description="The l1 penalty, or `ebic` or `cv` to choose it in each fit. 0 gives the sample precision."
+        description="The l1 penalty, or `ebic` or `cv` to choose it in each fit. 0 gives the inverse."
     )
     penalize_diagonal: bool | None = Field(
         None, description="As CXZ and R do. scikit-learn and qgraph do not. Default: where `lam` is a number."
@@ -153,8 +156,7 @@ class ThresholdedMtp2(Attractive):
     def fit_scatter(self, observed: Observed) -> Estimate:
         full = super().fit_scatter(observed)
         kept = (-unit_diagonal(full.precision) >= self.threshold[0]) | np.eye(full.dim, dtype=bool)
-        # Taking the precision as a covariance inverts it with the usual check.
-        mirror = Estimate(full.mean, np.where(kept, full.precision, 0.0), full.names, full.failures)
-        inverse = mirror.covariance, -mirror.log_det
-        failures = mirror.precision_failures
-        return Estimate(full.mean, mirror.precision, full.names, failures, inverse, full.details)
+        precision, everywhere = np.where(kept, full.precision, 0.0), np.ones(len(kept), dtype=bool)
+        estimate = Estimate.of_either(full.mean, precision, everywhere, full.names, full.failures)
+        estimate.details = full.details
+        return estimate

@@ -71,6 +71,14 @@ class Observed:
         moments = Moments(population.mean[None], population.covariance[None])
         return cls(moments, whole, np.inf, center, population.names)
 
+    def copy(self) -> "Observed":
+        """The same samples in arrays of their own, for code that might write to them."""
+        sample = None if self._sample is None else Sample(self.rows.copy())
+        if sample is not None and self._moments is self._sample:
+            return Observed.of_sample(sample, self.center, self.names, self._streams, self.ordered)
+        moments = Moments(self.mean.copy(), self._moments.covariance.copy())
+        return Observed(moments, sample, self.n, self.center, self.names, self._streams, self.ordered)
+
     @property
     def dim(self) -> int:
         return self.mean.shape[-1]
@@ -99,7 +107,7 @@ class Observed:
 
     @lazy
     def spectrum(self) -> tuple[Array, Array]:
-        """The scatter's eigenvalues, largest first, and eigenvectors as columns. Zero ones may be left out."""
+        """The scatter's eigenvalues, largest first, and eigenvectors as columns. Zeros may be left out."""
         if self._moments is not self._sample or 2 * self._with_rows.shape[1] > self.dim:
             values, vectors = np.linalg.eigh(self.scatter)
             return values[:, ::-1], vectors[:, :, ::-1]

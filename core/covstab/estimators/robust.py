@@ -23,12 +23,7 @@ def rank_scatter(rows: Array, weights: Array | None = None) -> Array:
     `rows` is shaped (replicates, n, dim). The correlation is `2 sin(pi rho / 6)`, with negative eigenvalues
     set to zero and the unit diagonal restored. With `weights`, every rank, quantile and moment is weighted.
     """
-    columns = np.ascontiguousarray(rows.mT)
-    order = columns.argsort(axis=-1)
-    ordered = np.take_along_axis(columns, order, axis=-1)
-    ranks = np.empty_like(columns)
-    ordered_weights = None if weights is None else weights[order]
-    np.put_along_axis(ranks, order, _midranks(ordered, ordered_weights), axis=-1)
+    ranks, ordered, ordered_weights = _ranked(np.ascontiguousarray(rows.mT), weights)
     ranked = Sample(ranks.mT) if weights is None else WeightedSample(ranks.mT, weights)
     correlation = 2 * np.sin(np.pi / 6 * unit_diagonal(ranked.covariance))
     repaired = [_repaired(*each) for each in zip(correlation, ranked.deviations, strict=True)]
@@ -36,8 +31,23 @@ def rank_scatter(rows: Array, weights: Array | None = None) -> Array:
     return np.stack(repaired) * outer(sd)
 
 
-def _midranks(ordered: Array, weights: Array | None) -> Array:
-    """The ranks of sorted values, where ties share the mean of theirs. A weighted rank is the weight below."""
+def midranks(columns: Array) -> Array:
+    """Ranks along the last axis, from 0. Ties share the mean of theirs."""
+    return _ranked(columns, None)[0]
+
+
+def _ranked(columns: Array, weights: Array | None) -> tuple[Array, Array, Array | None]:
+    """The ranks, and then the values and their weights in sorted order."""
+    order = columns.argsort(axis=-1)
+    ordered = np.take_along_axis(columns, order, axis=-1)
+    ordered_weights = None if weights is None else weights[order]
+    ranks = np.empty_like(columns)
+    np.put_along_axis(ranks, order, _ranks_of_sorted(ordered, ordered_weights), axis=-1)
+    return ranks, ordered, ordered_weights
+
+
+def _ranks_of_sorted(ordered: Array, weights: Array | None) -> Array:
+    """A weighted rank is the weight of the smaller values, and half that of the equal ones."""
     starts = np.ones(ordered.shape, dtype=bool)
     starts[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
     first = np.flatnonzero(starts)

@@ -1,4 +1,4 @@
-"""Estimators that start from the eigenvalues of the scatter matrix. Both work with more variables than rows."""
+"""Estimators that start from the scatter's eigenvalues, and work with more variables than rows."""
 
 from math import log, sqrt
 from typing import Annotated, Literal
@@ -76,14 +76,14 @@ def _rank(values: Array) -> int:
 
 
 def _with_eigenvalues(vectors: Array, values: Array, rest: float) -> Array:
-    """The matrix with these eigenvectors and eigenvalues, and the eigenvalue `rest` in all other directions."""
+    """The matrix with these eigenvectors and eigenvalues, and `rest` in all other directions."""
     if vectors.shape[1] == len(vectors):
         return symmetrized((vectors * values) @ vectors.T)
     return symmetrized((vectors * (values - rest)) @ vectors.T) + rest * np.eye(len(vectors))
 
 
 class Factor(Spectral):
-    """Fan, Liao and Mincheva's POET: principal components, plus the thresholded covariance of what is left."""
+    """Fan, Liao and Mincheva's POET: principal components, plus their thresholded residual covariance."""
 
     kind: Literal["factor"]
     factors: Sweep[Annotated[int, Field(ge=0, le=10**6)]] = unset_sweep(
@@ -129,7 +129,7 @@ def _thresholded(residual: Array, threshold: float) -> Array:
     correlation = residual / units
     while True:
         kept = correlation - correlation.clip(-threshold, threshold)
-        # By Cholesky, this asks whether every eigenvalue at a unit diagonal is above a tenth of the threshold.
+        # This asks whether every eigenvalue, at a unit diagonal, is above a tenth of the threshold.
         np.fill_diagonal(kept, 1 - threshold / 10)
         if not 0 < threshold < 1 or is_definite(kept):
             break
