@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from covstab.estimators.observed import Observed
+from covstab.lazy import lazy
 from covstab.measures.losses.base import Reference
 from covstab.measures.truth import Truth
 from covstab.measures.worst.ellipsoid import Ellipsoid
 from covstab.measures.worst.harms import Measure
 from covstab.models.populations import Population
-from covstab.models.sample import Sample, second_moment
+from covstab.models.sample import Sample
 from covstab.models.streams import Streams
 
 
@@ -35,7 +36,8 @@ class Attack:
         return round(self.share * self.n)
 
     def reference(self, clean: Sample) -> Reference:
-        population = self.population
-        offset = population.mean - clean.mean if self.observed.center else population.mean
-        new = population.covariance, second_moment(offset, population.covariance)
-        return Reference(Truth(population), lambda: new, clean)
+        return Reference.of(self.truth, self.population, clean, self.observed.center)
+
+    @lazy
+    def truth(self) -> Truth:
+        return Truth(self.population)

@@ -94,11 +94,11 @@ def _unmasked(
     deviations = rows - rows.mean(axis=0) if center else rows
     sizes = np.zeros(len(rows), dtype=np.intp)
     for group in masking_groups(deviations @ whole.whitener):
-        trial = sizes.copy()
-        trial[group] = len(group)
+        is_left = sizes == 0
+        is_left[group] = False
         # The few rows where an indicator is 1 are no fault, and without them it would be constant.
-        if np.ptp(rows[trial == 0], axis=0).all():
-            sizes = trial
+        if np.count_nonzero(np.ptp(rows[is_left], axis=0)) == np.count_nonzero(np.ptp(rows, axis=0)):
+            sizes[group] = len(group)
     if sizes.any() and not (fit := refit(rows[sizes == 0])).failures:
         return _Base(fit), sizes
     return whole, np.zeros_like(sizes)

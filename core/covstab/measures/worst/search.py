@@ -6,7 +6,7 @@ import numpy as np
 
 from covstab.arrays import Array
 from covstab.errors import NoSolutionError
-from covstab.estimators.base import Estimator
+from covstab.estimators.base import Estimator, ScatterEstimator
 from covstab.estimators.closed_form import SampleCovariance
 from covstab.estimators.estimate import Estimate
 from covstab.estimators.graphical import Attractive, Glasso, Mtp2
@@ -32,7 +32,7 @@ def worst_place(attack: Attack, estimator: Estimator, seconds: float) -> Array:
             return worst_for_limit(attack, estimator, measure, seconds)
 
     fits = min(int(seconds / 2 / fit_seconds(estimator, attack.n, attack.population.dim)), _MOST_FITS)
-    replicates = int(np.clip(min(fits // 100, 20_000 // attack.n), 1, 24))
+    replicates = int(np.clip(min(fits // 60, 20_000 // attack.n), 1, 48))
     trial = Trial.drawn(attack, estimator, replicates, "trial")
     guides = _guides(with_lam_held(estimator, trial.clean_fit) if estimator.tuning else estimator)
     guesses = _guesses(attack, guides, measure if has_gradient(measure) else stand_in(measure), seconds / 2)
@@ -46,7 +46,9 @@ def worst_place(attack: Attack, estimator: Estimator, seconds: float) -> Array:
 
 def fit_seconds(estimator: Estimator, n: int, dim: int) -> float:
     """Of one fit from its rows, with the inverse that measuring it takes."""
-    return 2e-5 + estimator.seconds(n, dim) + n * dim * (1e-8 + 3e-11 * dim) + 1e-10 * dim**3
+    seconds = 2e-5 + estimator.seconds(n, dim) + n * dim * (1e-8 + 3e-11 * dim) + 1e-10 * dim**3
+    # A user's function may be far slower than it is taken to be, so it gets hundreds of fits at most.
+    return seconds if isinstance(estimator, ScatterEstimator) else max(seconds, 5e-3)
 
 
 def with_lam_held(estimator: Estimator, fits: Estimate) -> Estimator:
