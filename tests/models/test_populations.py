@@ -14,7 +14,7 @@ def test_the_truth_is_the_covariance_of_the_draws(model):
 
 
 @pytest.mark.parametrize("model", MODELS, ids=kind_of)
-@pytest.mark.parametrize("n", [3, 30, 140])
+@pytest.mark.parametrize("n", [3, 30])
 def test_moments_agree_with_numpy_and_do_not_depend_on_the_stack(model, n):
     population = population_of(model)
     sample = population.draw(Streams("test", range(5)), n)

@@ -41,6 +41,7 @@ def test_the_rows_have_the_moments_that_were_drawn(dim, covariance):
     population = population_of({"kind": "normal", "mean": 3, "covariance": covariance}, dim)
     sample = population.draw(Streams("test", range(2)), 700)
     assert isinstance(sample.base, ScatterFirst)
+    assert np.array_equal(population.draw(Streams("test", range(1, 2)), 700).rows[0], sample.rows[1])
     for each in sample, sample.base:
         assert np.allclose(each.rows.mean(axis=1), each.mean, rtol=0, atol=1e-12)
         assert np.allclose(np.cov(each.rows[1].T, bias=True), each.covariance[1], rtol=0, atol=1e-12)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covstab.arguments import as_floats
 from covstab.arrays import Array
 from covstab.matrices import diagonal, is_diagonal
 from covstab.measures.brackets import by_matching, mean_of, pooled
@@ -109,7 +110,7 @@ def _distance_from_file(population: Population, spoiled: Array) -> float:
     affordable = min((1 << 26) // (len(population.rows) * (population.dim + 30)), 1024)
     if affordable < 32:
         return 0.0
-    costs = fortet_mourier_costs(spoiled[:affordable], np.require(population.rows, requirements="CW"), 2.0)
+    costs = fortet_mourier_costs(spoiled[:affordable], as_floats(population.rows, "the rows"), 2.0)
     return _surely_above(costs.min(axis=1))
 
 

@@ -63,7 +63,7 @@ class BadPrices(Contamination):
         def spoil_surely(clean: Sample, streams: Streams, level: float) -> tuple[float, Sample]:
             share = _share_of_returns(level)
             hit = Hits(streams, clean.shape[1], dim, in_each_row=True).at(share)
-            jumps = hit * streams.child("sign").signs(clean.shape[1], dim).astype(np.int8)
+            jumps = np.where(hit, streams.child("sign").signs(clean.shape[1], dim), 0).astype(np.int8)
             return chance_of_any(share, dim), Sample(_with_jumps(clean.rows, jumps, factor, returns))
 
         return Coupling(
