@@ -18,7 +18,7 @@ class Truth:
     """A population's covariance and its relatives, each as a stack of one estimate."""
 
     def __init__(self, population: Population) -> None:
-        self.exact = Estimate(population.mean[None], population.covariance[None], population.names)
+        self.exact = Estimate(population.mean[None], population.true_covariance[None], population.names)
 
     @lazy
     def attractive(self) -> Estimate:

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from covstab.measures.losses.matrices import Divergence, Norm, TopEigenvalueError
 from covstab.measures.ranking import FAILURE_MARGIN
 from covstab.report.view import CLEAN, View
 
@@ -12,8 +11,8 @@ HELD_FIXED = {"n": ["model", "series"], "dim": ["model", "n"]}
 
 def errors_of(view: View) -> list[str]:
     """The losses that are 0 for a perfect estimate, and so have a rate."""
-    kinds = Divergence | Norm | TopEigenvalueError
-    return [label for label, loss in view.losses.items() if isinstance(loss, kinds)]
+    kinds = ("stein", "entropy", "symmetrized", "frobenius", "spectral", "max_", "top_eigenvalue_error")
+    return [label for label, loss in view.losses.items() if loss.kind.startswith(kinds)]
 
 
 def is_swept(view: View, size: str) -> bool:

@@ -1,13 +1,11 @@
 """A result as the report sees it: its tables under short, printable names, and what the study varies."""
 
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from pydantic import TypeAdapter
 
 from covstab.lazy import lazy
-from covstab.measures.losses import AnyLoss
-from covstab.measures.losses.base import Loss
 from covstab.report.names import EstimatorNames
 from covstab.report.words import distinct, measured
 from covstab.text import listed
@@ -117,8 +115,10 @@ class View:
         return rows[rows["scenario"].isin(self.main_scenarios)] if "scenario" in rows else rows
 
     @lazy
-    def losses(self) -> dict[str, Loss]:
-        return {each.label: each for each in TypeAdapter(list[AnyLoss]).validate_python(self.spec["losses"])}
+    def losses(self) -> dict[str, Any]:
+        return {
+            label: SimpleNamespace(**fields) for label, fields in self.result.components["losses"].items()
+        }
 
     @property
     def ranked_losses(self) -> list[str]:

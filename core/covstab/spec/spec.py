@@ -11,13 +11,10 @@ from covstab import presets
 from covstab.component import Seed, Several, Strict
 from covstab.data.source import DataSource
 from covstab.errors import SpecError
-from covstab.estimators import AnyEstimator
-from covstab.measures.losses import AnyLoss
 from covstab.measures.losses.matrices import Divergence, Norm
 from covstab.measures.statistics import AnyStatistic, Spectrum, WholeMatrix
-from covstab.models.contaminations import AnyContamination
-from covstab.models.kinds import AnyModel
 from covstab.spec.documents import read_document
+from covstab.spec.kinds import AnyContamination, AnyEstimator, AnyLoss, AnyModel
 from covstab.spec.validation import parse
 
 

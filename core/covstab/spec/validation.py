@@ -48,6 +48,8 @@ def _field_path(location: tuple[int | str, ...], value: Any) -> list[str]:
     path, tagged = [], False
     for step in location:
         kind = value.get("kind") if isinstance(value, Mapping) else value
+        if step == "plugin" and not isinstance(kind, str):  # A function needs no kind.
+            kind = step
         if isinstance(step, str) and (
             step.startswith("<") or (not tagged and isinstance(kind, str) and step == kind)
         ):

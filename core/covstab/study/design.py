@@ -13,6 +13,7 @@ from covstab.measures.statistics import Statistic
 from covstab.models.contaminations import Contamination
 from covstab.models.families import Model
 from covstab.models.inputs import Tables
+from covstab.plugins.models import check_true_graphs
 from covstab.spec.spec import Spec
 from covstab.study.limits import Limits
 
@@ -70,6 +71,7 @@ class Design:
     """Everything that a task needs besides its own arguments. Scenario 0 is the clean model."""
 
     def __init__(self, spec: Spec, tables: Tables, limits: Limits) -> None:
+        check_true_graphs(spec.models, spec.losses)
         self.spec = spec
         self.tables = tables
         self.recent_settings: dict[str, Any] = {}  # A worker's own cache, which goes when the design does.
@@ -88,7 +90,7 @@ class Design:
         self.key = digest(
             NUMERICS_VERSION,
             [spec.seed, spec.center, spec.edges],
-            [(each.label, each.identity, each.part.revision) for each in self.estimators],
+            [(each.label, each.identity) for each in self.estimators],
             [(each.label, each.identity) for each in self.losses],
             [(each.label, each.identity) for each in self._statistics],
             [(each.label, each.identity, each.part.levels) for each in self.contaminations],
@@ -106,6 +108,12 @@ class Design:
     def compares(self, dim: int) -> bool:
         """Whether samples of a vector statistic are compared, which is done in batches."""
         return len(self.scenarios) > 1 and any(statistic.size(dim) > 1 for statistic in self.statistics(dim))
+
+    def draws_rows(self, cell: Cell) -> bool:
+        """False where the sample's moments are drawn directly and nothing asks for its rows."""
+        if not cell.model.part.draws_moments(cell.dim, cell.n):
+            return True
+        return any(each.part.needs_rows for each in (*self.estimators, *self.contaminations))
 
     def stream_name(self, cell: Cell) -> str:
         return f"{self.spec.seed}/{cell.model.stream}:{cell.dim}/{cell.n}"
@@ -179,7 +187,7 @@ def expand(field: str, parts: Sequence[Part]) -> list[Variant[Part]]:
             number = namesakes[label].setdefault(fingerprint, len(namesakes[label]) + 1)
             label += f" #{number}" if number > 1 else ""
             apart = "dim", "dim_ratio", "levels"
-            identity, stream = part.fingerprint(*apart), part.fingerprint(*apart, "data")
+            identity, stream = part.fingerprint(*apart), part.fingerprint(*apart, "data", "revision")
             variant = Variant(part, label, identity, stream, f"{field}[{position}]")
             variants.setdefault((label, str(getattr(part, "dim", ""))), variant)
     return list(variants.values())

@@ -25,9 +25,13 @@ def batch_size(dim: int) -> int:
     return next((size for size in (100, 50, 20) if size <= most), 10)
 
 
-def stack_size(cell: Cell) -> int:
+def stack_size(design: Design, cell: Cell) -> int:
     """Replicates that go through NumPy together: enough to hide Python, few enough to stay in the cache."""
-    return max(STACK_ENTRIES // (cell.dim * max(cell.dim, cell.n)), 1)
+    return max(STACK_ENTRIES // (cell.dim * max(cell.dim, _rows_held(design, cell))), 1)
+
+
+def _rows_held(design: Design, cell: Cell) -> int:
+    return cell.n if design.draws_rows(cell) else 0
 
 
 def evenly(whole: range, most: int) -> list[range]:
@@ -61,7 +65,7 @@ class Sizing:
 
 
 def size_cell(design: Design, cell: Cell) -> Sizing:
-    dim, n = cell.dim, cell.n
+    dim, n = cell.dim, _rows_held(design, cell)
     estimators, scenarios = len(design.estimators), len(design.scenarios)
     statistics = design.statistics(dim)
     vectors = 0
@@ -77,7 +81,7 @@ def size_cell(design: Design, cell: Cell) -> Sizing:
         STRIP_BYTES // max(strip * point_bytes, 1), int(TASK_SECONDS / (strip * seconds)), ceil(batch / 4)
     )
 
-    stack = min(stack_size(cell), cell.replications)
+    stack = min(stack_size(design, cell), cell.replications)
     # About eight arrays of rows and two dozen matrices are alive at once, besides each estimator's limit.
     working = 8 * (8 * stack * n * dim + (24 * stack + 3 * estimators + 2 * scenarios) * dim * dim)
     held = max(min(scenarios, scenarios_that_fit), 2)
@@ -98,7 +102,7 @@ def size_cell(design: Design, cell: Cell) -> Sizing:
 def _scenario_seconds(design: Design, cell: Cell) -> float:
     """A rough cost of one replicate under one scenario."""
     dim, measures = cell.dim, len(design.losses) + len(design.statistics(cell.dim))
-    seconds = 1e-5 + cell.n * dim * (5e-9 + 3e-11 * dim)
+    seconds = 5e-6 + 5e-11 * dim**3 + _rows_held(design, cell) * dim * (8e-9 + 5e-11 * dim)
     for estimator in design.estimators:
         seconds += estimator.part.seconds(cell.n, dim) + measures * (2e-6 + dim**2 * 5e-9) + dim**3 * 1e-10
     return seconds

@@ -44,7 +44,7 @@ def _fit(design: Design, block: Block, replicates: range, record: Record, aims: 
     cell, setting = design.cells[block.cell], record.setting
     population = setting.population
     record.collect_points(replicates)
-    step = stack_size(cell)
+    step = stack_size(design, cell)
     for start in range(0, len(replicates), step):
         streams = Streams(design.stream_name(cell), replicates[start : start + step])
         clean = population.draw(streams, cell.n)
