@@ -6,7 +6,7 @@ python -m benchmarks.service.scheduling
 import time
 from pathlib import Path
 
-from covstab.engine.scheduler import drive
+from covstab.engine.driving import drive
 from covstab_service.state.tasks import SqliteTaskStore
 from covstab_workers import connect
 from covstab_workers.child import Child

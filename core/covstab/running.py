@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from os import PathLike
 from typing import Any
 
-from covstab.engine.scheduler import drive
+from covstab.engine.driving import drive
 from covstab.engine.store import MemoryStore
 from covstab.engine.task import Engine, TaskStore
 from covstab.engine.threads import ThreadEngine

@@ -17,7 +17,7 @@ from covstab_client.session import Session
 from covstab_client.wire import RESULT_ARCHIVE, Dataset, JobStatus, ResultFiles, State
 
 if TYPE_CHECKING:
-    from covstab.data.source import DataSource
+    from covstab.data.source import DataSource, Origin
     from covstab.result import Result
     from covstab.spec.spec import Spec
 
@@ -63,15 +63,19 @@ class Client:
         for item in self._pages("/v1/jobs", {"state": state} if state else {}):
             yield Job(self.session, JobStatus.model_validate(item))
 
-    def upload(self, path: str | PathLike[str], **options: Any) -> Dataset:
-        """Store a file. `options` say how to read it, as they do for `covstab.read_table`."""
-        file = Path(path)
+    def upload(self, data: Origin, **options: Any) -> Dataset:
+        """Store a file, a DataFrame or an array. `options` are those of `covstab.read_table`, and `name`."""
+        body: dict[str, Any]
+        if isinstance(data, str | PathLike):
+            name, body = Path(data).name, {"file": Path(data)}
+        else:
+            from covstab.data import to_bytes
+
+            name, body = "data", {"content": to_bytes(data)}
         try:
-            reply = self.session.request(
-                "POST", "/v1/datasets", file=file, params={"name": file.name, **options}
-            )
+            reply = self.session.request("POST", "/v1/datasets", params={"name": name, **options}, **body)
         except OSError as error:
-            raise DataError(f"cannot read {file}: {error.strerror}") from error
+            raise DataError(f"cannot read {data}: {error.strerror}") from error
         except InputError as error:
             raise DataError(str(error)) from None
         return Dataset.model_validate_json(reply.content)
@@ -98,12 +102,10 @@ class Client:
         return load_spec(spec).with_sources(self._uploaded).model_dump(mode="json")
 
     def _uploaded(self, source: DataSource) -> DataSource:
-        if source.path is None:
+        if source.id is not None:
             return source
-        options = source.model_dump(mode="json", exclude={"path", "id", "name"}, exclude_defaults=True)
-        dataset = self.upload(source.path, **options)
-        name = source.name or Path(source.path).name
-        return source.model_copy(update={"path": None, "id": dataset.id, "name": name})
+        dataset = self.upload(source.origin, name=source.title, **source.options())
+        return source.model_copy(update={"path": None, "frame": None, "id": dataset.id, "name": source.title})
 
     def _pages(self, path: str, query: dict[str, Any]) -> Iterator[Any]:
         while True:
@@ -144,27 +146,34 @@ class Job:
         with ProgressBar(enabled=progress) as bar:
             while self.status.active:
                 status = self.refresh(min(max(deadline - time.monotonic(), 0), 0.5 if progress else 30))
-                bar.show(status.progress.done, status.progress.total, status.notice)
+                bar.show(status.progress.share, status.progress.seconds_left, status.notice)
                 if status.active and time.monotonic() >= deadline:
                     raise TimeoutError(f"job {self.id} is still {self.state} after {timeout:g} s")
-        if self.state == "failed":
-            raise StudyError(f"job {self.id} failed: {self.status.error}")
-        if self.state == "cancelled":
-            raise StudyError(f"job {self.id} was cancelled")
-        return self.result()
+        if self.state == "succeeded":
+            return self.result()
+        end = f"failed: {self.status.error}" if self.state == "failed" else "was cancelled"
+        error = StudyError(f"job {self.id} {end}")
+        if self.status.progress.done:
+            error.add_note("`fetch --partial`, or `job.result(partial=True)`, gives the cells that finished.")
+        raise error
 
-    def result(self) -> Result:
-        """The result of a job that has succeeded."""
+    def result(self, *, partial: bool = False) -> Result:
+        """The result of a job that has succeeded or, with `partial`, of any job's finished cells."""
         from covstab.result import Result
 
-        return Result.from_bytes(self.download(RESULT_ARCHIVE))
+        return Result.from_bytes(self.download(RESULT_ARCHIVE, partial=partial))
 
-    def files(self) -> list[str]:
-        reply = self._session.request("GET", f"{self._path}/results")
+    def files(self, *, partial: bool = False) -> list[str]:
+        reply = self._session.request("GET", f"{self._path}/results", params={"partial": partial})
         return ResultFiles.model_validate_json(reply.content).files
 
-    def download(self, name: str) -> bytes:
-        return self._session.request("GET", f"{self._path}/results/{_segment(name)}").content
+    def download(self, name: str, *, partial: bool = False) -> bytes:
+        path = f"{self._path}/results/{_segment(name)}"
+        return self._session.request("GET", path, params={"partial": partial}).content
+
+    def spec(self) -> dict[str, Any]:
+        """With every default filled in, and its data named by id."""
+        return self._session.request("GET", f"{self._path}/spec").json()
 
     def cancel(self) -> JobStatus:
         reply = self._session.request("POST", f"{self._path}/cancel")

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from tqdm import tqdm
 
-_FORMAT = "{percentage:3.0f}%|{bar:30}| {elapsed} gone, {remaining} to go{postfix}"
+_FORMAT = "{percentage:3.0f}%|{bar:30}| {elapsed} gone{postfix}"
 
 
 class ProgressBar:
@@ -15,16 +15,20 @@ class ProgressBar:
         self._enabled = enabled
         self._bar: Any = None
 
-    def show(self, done: int, total: int, notice: str | None = None) -> None:
+    def show(self, share: float, seconds_left: float | None, notice: str | None = None) -> None:
         if not self._enabled:
             return
+        remarks = [] if seconds_left is None else [f"{tqdm.format_interval(seconds_left)} to go"]
+        if notice:
+            remarks.append(notice)
         if self._bar is None:
             pause = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 5
             self._bar = tqdm(
-                total=total, initial=done, postfix=notice, bar_format=_FORMAT, miniters=0, mininterval=pause
+                total=1, initial=share, postfix=notice, bar_format=_FORMAT, miniters=0, mininterval=pause
             )
-        self._bar.set_postfix_str(notice or "", refresh=False)
-        self._bar.update(done - self._bar.n)
+        self._bar.set_postfix_str(", ".join(remarks), refresh=False)
+        self._bar.n = share
+        self._bar.update(0)
 
     def __enter__(self) -> Self:
         return self

@@ -11,11 +11,14 @@ State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Item = TypeVar("Item")
 
 RESULT_ARCHIVE = "result.zip"
+PARTIAL_HEADER = "Covstab-Partial"
 
 
 class Progress(BaseModel):
-    done: int
+    done: int = Field(description="Fits.")
     total: int
+    share: float = Field(default=0, description="Of the estimated time, from 0 to 1.")
+    seconds_left: float | None = None
     estimated_finish: datetime | None = None
 
 
@@ -52,6 +55,7 @@ class Page(BaseModel, Generic[Item]):
 
 class ResultFiles(BaseModel):
     files: list[str]
+    partial: bool = Field(default=False, description="Whether they hold only the cells finished so far.")
 
 
 class FieldProblem(BaseModel):

@@ -1,6 +1,5 @@
-"""What the HTTP process asks of its helpers."""
+"""What helpers check for the HTTP process: specs and uploads."""
 
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -9,9 +8,7 @@ from covstab.data.options import ReadOptions
 from covstab.errors import DataError, SpecError
 from covstab.spec.documents import parse_document
 from covstab.spec.spec import find_sources, parse_spec
-from covstab_client.wire import RESULT_ARCHIVE
 from covstab_service.settings import Settings
-from covstab_service.state.disk import NotFoundError, write_atomically
 from covstab_service.state.folder import StateFolder
 from covstab_service.state.jobs import Submission
 
@@ -43,20 +40,6 @@ def describe_upload(file: Path, name: str, options: ReadOptions, max_bytes: int)
         return describe(file, options, max_bytes=max_bytes).model_dump_json()
     except DataError as error:
         raise DataError(f"{name}: {error}".replace(str(file), "the file")) from None
-
-
-def render(folder: Path, name: str) -> bytes:
-    """One of a result's files, which is kept for the next request if there is room."""
-    from covstab.result import Result
-
-    try:
-        archive = (folder / RESULT_ARCHIVE).read_bytes()
-    except FileNotFoundError:
-        raise NotFoundError("the job's results have been deleted") from None
-    content = Result.from_bytes(archive).render(name)
-    with suppress(OSError):
-        write_atomically(folder / name, content)
-    return content
 
 
 def _check_nesting(document: Any, limit: int) -> None:

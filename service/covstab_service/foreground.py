@@ -1,97 +1,81 @@
 """A study run from the command line: no server, and its saved tasks beside its results."""
 
-import shutil
-from contextlib import closing, suppress
-from multiprocessing.connection import Connection
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from threading import Thread
 
-from covstab.engine.scheduler import drive
+from covstab.engine.driving import follow
+from covstab.engine.scheduler import describe_holdup
+from covstab.engine.task import Engine
+from covstab.engine.threads import ThreadEngine
 from covstab.errors import CovstabError, StudyError
-from covstab.spec.spec import Spec
+from covstab.result import Result
+from covstab.running import result_of
 from covstab.study.plan import Plan
+from covstab_client.ownership import belongs_to_another
 from covstab_client.progress import ProgressBar
 from covstab_service.settings import Settings
-from covstab_service.state.folder import exclusive
+from covstab_service.state.disk import StateError, exclusive
 from covstab_service.state.tasks import SqliteTaskStore
-from covstab_workers import ClusterError, connect
-from covstab_workers.child import Child, ChildDiedError
 
-if TYPE_CHECKING:
-    from covstab.result import Result
-
-_ATTEMPTS = 3
+TASKS_FOLDER = ".covstab-tasks"
+RAY_REPAYS_SECONDS = 30
+"""Ray and its workers take some five seconds to start, which it wins back only on this much work."""
 
 
-def run_resumably(spec: Spec, out: Path, settings: Settings, local: bool) -> "Result":
-    plan = Plan(spec, limits=settings.limits)
-    folder = out.absolute() / ".unfinished"
-    folder.mkdir(parents=True, exist_ok=True)
-    tasks = folder / "tasks.sqlite"
-    with exclusive(folder / "lock", f"another run is writing to {out}; give this one its own --out"):
-        with closing(SqliteTaskStore(tasks)) as store:
-            try:
-                with ProgressBar() as bar:
-                    if local:
-                        _in_threads(plan, store, settings, bar)
-                    else:
-                        _on_ray(plan, tasks, settings, bar)
-                from covstab.running import result_of
-
-                result = result_of(plan, store)
-                result.save(out)
-            except KeyboardInterrupt as interrupt:
-                interrupt.add_note("The same command resumes the study.")
-                raise
-        shutil.rmtree(folder, ignore_errors=True)
+def run_resumably(plan: Plan, out: Path, origin: str | None, settings: Settings, local: bool) -> Result:
+    """Save the result in `out`. If some cells fail, save the others, and raise."""
+    with _saved_tasks(out, plan) as store:
+        try:
+            with ProgressBar() as bar, _engine(plan, store, settings, local, bar) as engine:
+                for status in follow(plan, engine, store):
+                    notice = describe_holdup(engine.cores, engine.silent, status.stalled_seconds)
+                    bar.show(status.share, status.seconds_left, notice)
+            result = result_of(plan, store)
+            result.save(out, origin)
+        except KeyboardInterrupt as interrupt:
+            interrupt.add_note("The same command resumes the study.")
+            raise
+        except (CovstabError, StudyError) as error:
+            finished = sum(cell.summary_key in store for cell in plan.cells)
+            if 0 < finished < len(plan.cells):
+                result_of(plan, store).save(out, origin)
+                error.add_note(f"A partial result, of {finished:,} of {len(plan.cells):,} cells, is in {out}")
+            raise
     return result
 
 
-def _in_threads(plan: Plan, store: SqliteTaskStore, settings: Settings, bar: ProgressBar) -> None:
-    from covstab.engine.threads import ThreadEngine
-
-    with ThreadEngine(settings.cores) as engine:
-        drive(plan, engine, store, bar.show)
-
-
-def _on_ray(plan: Plan, tasks: Path, settings: Settings, bar: ProgressBar) -> None:
-    """Ray's driver is a child, which is replaced if it dies, for as long as that leads anywhere."""
-    furthest, attempts_left, fault = 0, _ATTEMPTS, "Ray's driver was killed, or lost its cluster"
-    while attempts_left:
-        attempts_left -= 1
-        bar.show(furthest, plan.total, "starting Ray")
-        with Child(_drive, plan, tasks, settings, quiet=True) as child, suppress(ChildDiedError):
-            _import_ahead()
-            while isinstance(message := child.receive(), int):
-                if message > furthest:
-                    furthest, attempts_left = message, _ATTEMPTS
-                bar.show(furthest, plan.total)
-            if message is None:
-                return
-            if not isinstance(message, ClusterError):
-                raise message
-            fault = str(message)
-    raise StudyError(fault)
+@contextmanager
+def _saved_tasks(out: Path, plan: Plan) -> Iterator[SqliteTaskStore]:
+    folder = out / TASKS_FOLDER
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if belongs_to_another(folder) and folder.lstat().st_uid != out.stat().st_uid:
+        raise StateError(f"{folder} belongs to another user; give this run its own --out")
+    with (
+        exclusive(folder / "lock", f"another run is writing to {out}; give this one its own --out"),
+        closing(SqliteTaskStore(folder / "tasks.sqlite")) as store,
+    ):
+        store.keep_recent(plan.groups)
+        store.drop_other_summaries(plan)
+        yield store
 
 
-def _import_ahead() -> None:
-    """Ray's start is mostly waiting, which is time enough to import what the tables and figures need."""
-    import covstab.report.drawing
-    import covstab.results.collect  # noqa: F401
+@contextmanager
+def _engine(
+    plan: Plan, store: SqliteTaskStore, settings: Settings, local: bool, bar: ProgressBar
+) -> Iterator[Engine]:
+    seconds = sum(cell.seconds for cell in plan.cells if cell.summary_key not in store)
+    if local or (settings.ray is None and (seconds < RAY_REPAYS_SECONDS or sys.platform == "win32")):
+        with ThreadEngine(settings.cores) as threads:
+            yield threads
+        return
+    from covstab_workers.detached import DetachedEngine
 
-
-def _drive(parent: "Connection[Any, Any]", plan: Plan, tasks: Path, settings: Settings) -> None:
-    """Sends the work done so far, again and again, and at last None or an error."""
-    try:
-        try:
-            engine = connect(settings.ray, Path.cwd(), settings.cores)
-        except ClusterError as error:
-            raise StudyError(str(error)) from error  # Trying again would only delay the message.
-        with closing(SqliteTaskStore(tasks)) as store:
-            drive(plan, engine, store, lambda done, _: parent.send(done))
-    except (CovstabError, StudyError, ClusterError) as error:
-        parent.send(error)
-    except Exception as error:
-        parent.send(StudyError(f"{type(error).__name__}: {error}"))
-    else:
-        parent.send(None)
+    bar.show(0, None, "starting Ray")
+    # Ray's start is mostly waiting, which is time enough to import what the figures need.
+    Thread(target=import_module, args=["covstab.report.page"], daemon=True).start()
+    with DetachedEngine(settings.ray, settings.cores) as ray:
+        yield ray

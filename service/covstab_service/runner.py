@@ -3,13 +3,11 @@
 It holds nothing that is not also on disk, so the answer to every fault of the cluster is to start it again.
 """
 
-import shutil
 import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent import futures
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,14 +15,15 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock
 
 from covstab.engine.run import Run
-from covstab.engine.scheduler import Scheduler
+from covstab.engine.scheduler import Scheduler, Status
 from covstab.errors import CovstabError, StudyError
 from covstab_service.logs import configure_logs, log
 from covstab_service.settings import Settings
 from covstab_service.state.disk import is_disk_full
-from covstab_service.state.folder import StateFolder, keep_only
+from covstab_service.state.folder import StateFolder
+from covstab_service.state.reuse import reuse_earlier_jobs
 from covstab_service.state.tasks import SqliteTaskStore
-from covstab_workers import ClusterError, connect
+from covstab_workers.cluster import ClusterError, connect
 
 if TYPE_CHECKING:
     from covstab.study.plan import Plan
@@ -34,13 +33,14 @@ _TICK_SECONDS = 0.01
 _BUSY_TICK_SECONDS = 0.1
 """While only Ray has work, a task's end wakes the runner, and each other turn takes time from the workers."""
 _PROGRESS_SECONDS = 0.5
+_HEARTBEAT_SECONDS = 2
 _FULL_DISK_PAUSE_SECONDS = 2
 _SMALL_JOB_TASKS = 100
 
 
 @dataclass(frozen=True)
 class Report:
-    """What the runner tells its supervisor, whenever any of it changes."""
+    """What the runner tells its supervisor, whenever any of it changes, and every few seconds."""
 
     cores: int = 0
     notice: str | None = None
@@ -48,6 +48,10 @@ class Report:
     handling: frozenset[str] = frozenset()
     """The jobs whose data or results it is loading, which are to blame if it dies."""
     ended: int = 0
+    silent: tuple[str, ...] = ()
+    """The addresses of nodes that have stopped answering."""
+    stalled: dict[str, int] = field(default_factory=dict)
+    """For each job that has stalled, the seconds since one of its tasks ended."""
 
 
 @dataclass
@@ -60,7 +64,7 @@ class _Job:
     plan: "Plan | None" = None
     store: SqliteTaskStore | None = None
     run: Run | None = None
-    first_seen: tuple[float, int] | None = None
+    stalled_seconds: int = 0
 
 
 def main(supervisor: "Connection[Any, Any]", settings: Settings) -> None:
@@ -90,12 +94,12 @@ class Runner:
         self._ended = 0
         self._seen: tuple[int, int] | None = None
         self._next_progress = 0.0
+        self._next_heartbeat = 0.0
         self._paused_until = 0.0
 
     def work(self) -> None:
-        import covstab.result  # noqa: F401  Now, so that the first job does not wait for the imports.
+        import covstab.running  # noqa: F401  Now, so that the first job does not wait for the imports.
 
-        keep_only(self._state.jobs.active(), self._state.tasks)
         while True:
             try:
                 self.turn()
@@ -163,24 +167,22 @@ class Runner:
             self._state.jobs.fail(job.id, reason)
 
     def _plan(self, job: _Job) -> None:
-        from covstab.spec.spec import Spec
-        from covstab.study.plan import Plan
-
         self._state.jobs.start(job.id)
         log.info("job started", extra={"job": job.id})
-        spec = Spec.model_validate_json(self._state.jobs.spec(job.id))
-        (self._state.tasks / job.id).mkdir(exist_ok=True)
-        job.store = SqliteTaskStore(self._state.tasks / job.id / "tasks.sqlite")
-        job.plan = Plan(spec, self._state.datasets.locate, self._settings.limits)
+        job.plan = self._state.plan(job.id, self._settings.limits)
+        tasks = self._state.jobs.tasks_file(job.id)
+        tasks.parent.mkdir(exist_ok=True)
+        job.store = SqliteTaskStore(tasks)
+        reuse_earlier_jobs(self._state, job.id, job.plan, job.store)
 
     def _conclude(self, job: _Job) -> None:
         assert job.plan is not None and job.run is not None
         if job.run.error is not None:
+            self._state.jobs.advance(job.id, Status(job.run.done, job.plan.total, job.run.share))
             raise job.run.error
         from covstab.running import result_of
 
-        result = result_of(job.plan, job.run.store)
-        self._state.jobs.succeed(job.id, result.to_bytes(), result.files())
+        self._state.jobs.succeed(job.id, result_of(job.plan, job.run.store).write_archive)
         log.info("job succeeded", extra={"job": job.id})
 
     def _after_thread(self, job: _Job, thread: futures.Future[None]) -> None:
@@ -201,13 +203,9 @@ class Runner:
         self._next_progress = now + _PROGRESS_SECONDS
         for job in self._jobs.values():
             if job.run is not None and job.thread is None:
-                done, total = job.run.done, job.run.plan.total
-                since, done_then = job.first_seen = job.first_seen or (now, done)
-                finish = None
-                if done > done_then:
-                    left = (now - since) * (total - done) / (done - done_then)
-                    finish = datetime.now(UTC) + timedelta(seconds=min(left, 1e9))
-                self._state.jobs.advance(job.id, done, total, finish)
+                status = self._scheduler.status(job.run)
+                job.stalled_seconds = status.stalled_seconds
+                self._state.jobs.advance(job.id, status)
 
     def _pause(self, error: Exception) -> None:
         """Put the jobs down as they are. They are taken up again, from their saved tasks, after a while."""
@@ -230,7 +228,7 @@ class Runner:
 
     def _forget(self, job: _Job) -> None:
         self._release(job)
-        shutil.rmtree(self._state.tasks / job.id, ignore_errors=True)
+        self._state.jobs.sweep(job.id)
         self._ended += 1
 
     def _report(self) -> None:
@@ -238,7 +236,9 @@ class Runner:
         full = time.monotonic() < self._paused_until + 1
         notice = "the state folder's disk is full or failing" if full else None
         handling = frozenset(job.id for job in self._jobs.values() if job.thread is not None)
-        report = Report(self._engine.cores, notice, handling, self._ended)
-        if report != self._told:
-            self._told = report
+        running = (job for job in self._jobs.values() if job.thread is None)
+        stalled = {job.id: job.stalled_seconds for job in running if job.stalled_seconds}
+        report = Report(self._engine.cores, notice, handling, self._ended, self._engine.silent, stalled)
+        if report != self._told or time.monotonic() >= self._next_heartbeat:
+            self._told, self._next_heartbeat = report, time.monotonic() + _HEARTBEAT_SECONDS
             self._tell(report)

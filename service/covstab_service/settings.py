@@ -1,6 +1,5 @@
 """Every setting. Each is read from `COVSTAB_` and its name in capitals, unless an option gives it."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from covstab.errors import InputError
 from covstab.study.limits import Limits
 from covstab_client.discovery import DEFAULT_PORT, default_state
+from covstab_workers.cluster import check_address
 
 
 class Settings(Limits, BaseSettings):
@@ -38,8 +38,8 @@ class Settings(Limits, BaseSettings):
     @field_validator("ray")
     @classmethod
     def _names_a_head(cls, address: str | None) -> str | None:
-        if address and address != "auto" and not re.fullmatch(r"[^/\s]+:[0-9]{1,5}", address):
-            raise ValueError("give HOST:PORT of Ray's head, such as head:6379, or auto")
+        if address:
+            check_address(address)
         return address or None
 
     @property

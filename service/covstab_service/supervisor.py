@@ -1,10 +1,12 @@
 """Keeps a runner alive, from a thread of the HTTP process."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
+from covstab.engine.scheduler import STALL_SECONDS, describe_holdup
 from covstab_service import runner
 from covstab_service.logs import log
 from covstab_service.runner import Report
@@ -21,6 +23,7 @@ class Supervisor:
         """`on_end` is called, in the supervisor's thread, when a job may have ended."""
         self.report = Report(notice="Ray is starting")
         self.restarts = 0
+        self._heard_at = time.monotonic()
         self._settings = settings
         self._jobs = jobs
         self._on_end = on_end
@@ -28,6 +31,32 @@ class Supervisor:
         self._child: Child | None = None
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._supervise, daemon=True)
+
+    @property
+    def stalled_seconds(self) -> int:
+        """The longest that a stalled job has waited, or that the runner has been quiet."""
+        return max([self._quiet_seconds, *self.report.stalled.values()])
+
+    def obstacle(self) -> str | None:
+        """Why no job can advance."""
+        report = self.report
+        if report.notice is not None:
+            return report.notice
+        if self._quiet_seconds:
+            return f"the runner has not answered for {self._quiet_seconds} s"
+        if report.stalled and (report.silent or not report.cores):
+            return describe_holdup(report.cores, report.silent, max(report.stalled.values()))
+        return None
+
+    def notice(self, id: str) -> str | None:
+        """What holds this job up."""
+        report = self.report
+        return self.obstacle() or describe_holdup(report.cores, report.silent, report.stalled.get(id, 0))
+
+    @property
+    def _quiet_seconds(self) -> int:
+        quiet = int(time.monotonic() - self._heard_at)
+        return quiet if quiet > STALL_SECONDS else 0
 
     def start(self) -> None:
         self._thread.start()
@@ -57,7 +86,9 @@ class Supervisor:
                 log.exception("cannot restart the runner")
 
     def _hear(self, report: Report) -> None:
-        earlier, self.report = self.report, report
+        earlier, self.report, self._heard_at = self.report, report, time.monotonic()
+        if report.silent != earlier.silent and report.notice is None:
+            log.warning("silent nodes changed", extra={"silent": report.silent})
         if report.ended != earlier.ended:
             self._on_end()
 

@@ -1,9 +1,11 @@
 """The real client against a real server."""
 
+import io
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pandas as pd
 import pytest
 
 import covstab
@@ -33,6 +35,14 @@ def test_data_files_are_uploaded_and_give_the_tables_of_a_run_in_process(server,
     assert (dataset.name, dataset.summary["names"]) == ("my table.csv", ["a", "c"])
     server.client.delete_dataset(dataset.id)
     assert list(server.client.datasets()) == []
+
+
+def test_a_dataframe_or_an_array_is_uploaded(server):
+    frame = pd.read_csv(io.StringIO(CSV))
+    for data in ({"frame": frame, "exclude": ["b"]}, {"frame": frame.to_numpy()}):
+        spec = bootstrap(**data)
+        assert_same_tables(server.client.submit(spec).wait(progress=False), covstab.run(spec))
+    assert server.client.upload(frame, name="mine").summary["names"] == ["a", "b", "c"]
 
 
 def test_refusals_become_the_errors_of_the_library(server, tmp_path):

@@ -7,12 +7,14 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
 import psutil
 from pandas.testing import assert_frame_equal
 
+from covstab.engine.threads import ThreadEngine
 from covstab_client import Client
 from covstab_workers.child import Child
 from covstab_workers.cluster import private_environment
@@ -83,6 +85,18 @@ def assert_same_tables(result, expected):
     assert result.tables == expected.tables
     for name in expected.tables:
         assert_frame_equal(result.table(name), expected.table(name), check_exact=True)
+
+
+def fail_cell(monkeypatch, n):
+    """In this process's threads, the tasks of the cells with that sample size fail."""
+    submit = ThreadEngine.submit
+
+    def failing(engine, task, design, *inputs):
+        if task.work and design.cells[task.args[0].cell].n == n:
+            task = replace(task, function=lambda *_: 1 / 0)
+        return submit(engine, task, design, *inputs)
+
+    monkeypatch.setattr(ThreadEngine, "submit", failing)
 
 
 class Server:
@@ -170,7 +184,7 @@ class Cluster:
 
 def _host_cluster(parent):
     private = private_environment(Path.cwd())
-    os.environ.update(private, RAY_health_check_period_ms="500", RAY_health_check_initial_delay_ms="1000")
+    os.environ.update(private)
     os.environ["RAY_TMPDIR"] = str(Path.cwd())
     from ray.cluster_utils import Cluster
 

@@ -13,7 +13,7 @@ def state(tmp_path):
     with state.owned():
         (tmp_path / "upload").write_text("a,b")
         state.datasets.add(tmp_path / "upload", "abc", "table.csv", "{}")
-        state.jobs.succeed(state.jobs.add(SUBMISSION, None, 9).id, b"zip", [])
+        state.jobs.succeed(state.jobs.add(SUBMISSION, None, 9).id, lambda file: file.write(b"zip"))
         state.jobs.add(SUBMISSION, None, 9)
         yield state
 

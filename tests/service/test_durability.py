@@ -63,7 +63,8 @@ def test_a_job_survives_the_death_of_a_worker_the_runner_the_head_and_the_server
     victim.start()
 
     assert_same_tables(job.wait(progress=False), uninterrupted)
-    eventually(lambda: not list((victim.state / "tasks").iterdir()))
+    job.delete()  # Or the next job would reuse its tasks.
+    assert not list((victim.state / "tasks").iterdir())
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux can limit the files of a running process")
@@ -102,7 +103,7 @@ def test_a_shutdown_answers_long_polls_and_leaves_nothing_running(victim):
     eventually(lambda: not alive(victim.seen), 15)
 
 
-def test_on_a_cluster_a_late_node_gets_work_and_a_lost_node_loses_none(tmp_path, uninterrupted):
+def test_on_a_cluster_a_late_node_gets_work_and_a_silent_node_loses_none(tmp_path, uninterrupted):
     with Cluster() as cluster, Server(tmp_path, cluster.env, ray=cluster.address) as server:
         job = server.client.submit(MANY_TASKS)
         eventually(lambda: job.refresh().notice == "the cluster has no workers")
@@ -113,8 +114,9 @@ def test_on_a_cluster_a_late_node_gets_work_and_a_lost_node_loses_none(tmp_path,
         second = cluster.add_node()
         advance(server, job)
         assert ray_workers(second.children())
-        for process in [first, *first.children(recursive=True)]:
-            process.kill()
+        first.suspend()  # As if its link were cut: Ray would wait for minutes.
+        eventually(lambda: "no answer from 127.0.0.1" in (job.refresh().notice or ""))
+        assert "covstab_silent_nodes 1" in server.http.get("/metrics").text
         assert_same_tables(job.wait(progress=False), uninterrupted)
         assert not events(server, "runner died")
         processes = cluster.processes()

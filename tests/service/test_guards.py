@@ -170,6 +170,7 @@ def test_the_queue_is_bounded_and_its_list_is_paged(http):
 def test_an_active_job_has_no_results_and_keeps_itself_and_its_data(http):
     dataset = http.post("/v1/datasets", content=CSV).headers["Location"]
     job = http.post("/v1/jobs", json=bootstrap(id=dataset.rpartition("/")[2])).headers["Location"]
+    assert "no cell" in refusal(http.get(f"{job}/results?partial=true"), 409)
     for reply in (http.get(f"{job}/results/risk.csv"), http.delete(job), http.delete(dataset)):
         refusal(reply, 409)
     http.post(f"{job}/cancel")

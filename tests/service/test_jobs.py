@@ -73,6 +73,8 @@ def test_every_listed_file_is_served_and_may_load_nothing(server, finished):
         assert reply.status_code == 200
         assert reply.content == finished.download(name)
         assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
+    assert finished.download("replicates.parquet") == finished.result().render("replicates.parquet")
+    assert not list(server.state.glob("results/*/*.parquet"))
 
 
 @pytest.mark.parametrize("name", ["nothing.csv", "..%2F..%2Ftoken", "%2E%2E", "%00"])
@@ -88,11 +90,26 @@ def test_a_small_job_overtakes_a_sweep_which_can_then_be_cancelled(server):
     sweep = server.client.submit(ENDLESS)
     eventually(lambda: sweep.refresh().progress.estimated_finish)
     assert sweep.status.progress.estimated_finish > sweep.status.started_at
+    assert sweep.status.progress.seconds_left > 60
     assert len(server.client.submit(TINY).wait(progress=False).risk) == 2
     assert sweep.refresh().state == "running"
     assert sweep.cancel().state == sweep.cancel().state == "cancelled"
-    eventually(lambda: not (server.state / "tasks" / sweep.id).exists())
-    assert sweep.refresh().state == "cancelled"
+    sweep.delete()
+    assert not (server.state / "tasks" / sweep.id).exists()
+
+
+def test_a_running_or_cancelled_job_gives_its_finished_cells_marked_as_partial(server):
+    job = server.client.submit(TINY | {"replications": 2000, "sample_sizes": [30, *range(10**6, 10**6 + 9)]})
+    path = f"/v1/jobs/{job.id}/results"
+    listing = eventually(lambda: server.http.get(path, params={"partial": True}).json().get("files"))
+    assert "risk.csv" in listing
+    for _ in "running", "cancelled":
+        assert "partial" in server.http.get(f"{path}/risk.csv").json()["detail"]
+        assert server.http.get(f"{path}/risk.csv?partial=true").headers["Covstab-Partial"] == "true"
+        result = job.result(partial=True)
+        assert (result.partial, len(result.missing_cells)) == (True, 9)
+        pd.testing.assert_frame_equal(result.risk, covstab.run(TINY | {"replications": 2000}).risk)
+        job.cancel()
 
 
 def test_readiness_and_metrics_need_no_token(server, finished):

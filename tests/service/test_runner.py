@@ -3,6 +3,7 @@
 import json
 from contextlib import nullcontext
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 
@@ -10,12 +11,12 @@ import covstab
 from covstab.engine.threads import ThreadEngine
 from covstab.result import Result
 from covstab.study import design
-from covstab_service import errands, supervisor
+from covstab_service import errands, rendering, supervisor
 from covstab_service.runner import Report, Runner
 from covstab_service.settings import Settings
 from covstab_service.state.folder import StateFolder
 from covstab_workers.child import ChildDiedError
-from tests.service.harness import assert_same_tables, eventually, saved_tasks
+from tests.service.harness import assert_same_tables, eventually, fail_cell, saved_tasks
 from tests.service.specs import CSV, ENDLESS, TINY, bootstrap
 
 
@@ -42,6 +43,13 @@ class Bench:
 
     def result(self, id):
         return Result.load(self.jobs.folder(id))
+
+    def finish(self, spec):
+        """The job's id, and the number of fits that it made."""
+        id = self.submit(spec)
+        with mock.patch.object(self.engine, "submit", wraps=self.engine.submit) as submit:
+            self.run_until(lambda: not self.jobs.get(id).active)
+        return id, sum(call.args[0].work for call in submit.call_args_list)
 
 
 @pytest.fixture
@@ -79,6 +87,58 @@ def test_tasks_saved_under_other_numerics_are_not_used(bench, monkeypatch):
         bench.run_until(lambda: len(saved_tasks(bench.state.tasks / id)) >= 1)
     bench.run_until(lambda: not bench.jobs.get(id).active)
     assert_same_tables(bench.result(id), covstab.run(spec))
+
+
+def test_a_job_reuses_any_that_the_server_holds_and_outlives_it(bench):
+    first, fits = bench.finish(TINY)
+    assert fits == 20
+    grown = TINY | {"replications": 22, "sample_sizes": [30, 40]}
+    second, fits = bench.finish(grown)
+    assert fits == 2 + 22
+    assert_same_tables(bench.result(second), covstab.run(grown))
+    bench.jobs.delete(first)
+    third, fits = bench.finish(grown)
+    assert fits == 0
+    for id in second, third:
+        bench.jobs.delete(id)
+    assert not list(bench.state.tasks.iterdir())
+    assert bench.finish(TINY)[1] == 20
+
+
+def test_a_failed_job_leaves_its_other_cells_and_their_tasks(bench, monkeypatch):
+    spec = TINY | {"sample_sizes": [30, 40]}
+    with monkeypatch.context() as patch:
+        fail_cell(patch, n=30)
+        failed, _ = bench.finish(spec)
+    assert bench.jobs.get(failed).state == "failed"
+    partial = Result.load(rendering.collect_partial(failed, bench.settings))
+    assert partial.missing_cells[0] in bench.jobs.get(failed).error
+    assert set(partial.risk["n"]) == {40}
+    assert bench.finish(spec)[1] == 20
+
+
+def test_damaged_tasks_of_an_earlier_job_fail_no_later_one(bench):
+    first, _ = bench.finish(TINY)
+    bench.jobs.tasks_file(first).write_bytes(b"not a database" * 100)
+    second, fits = bench.finish(TINY)
+    assert (bench.jobs.get(second).state, fits) == ("succeeded", 20)
+
+
+def test_a_fault_in_drawing_fails_no_job_and_hides_no_table(bench, monkeypatch):
+    monkeypatch.setattr(Result, "files", lambda _: 1 / 0)
+    id, _ = bench.finish(TINY)
+    assert bench.jobs.get(id).state == "succeeded"
+    assert "risk.csv" in rendering.list_files(bench.jobs.folder(id))
+    assert rendering.render(bench.jobs.folder(id), "risk.csv").startswith(b"model,")
+
+
+def test_a_stall_shows_in_the_notice_and_without_nodes_in_readiness(bench):
+    watching = supervisor.Supervisor(bench.settings, bench.jobs, lambda: None)
+    watching.report = Report(cores=2, stalled={"a": 40})
+    assert (watching.notice("a"), watching.notice("b")) == ("no task has ended for 40 s", None)
+    assert (watching.stalled_seconds, watching.obstacle()) == (40, None)
+    watching.report = Report(cores=0, stalled={"a": 40})
+    assert watching.obstacle() == "the cluster has no workers"
 
 
 def garbled(submit):

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from covstab.spec.spec import Spec
-from covstab.study.plan import Plan
+from covstab.engine.scheduler import Status
+from covstab.study.limits import Limits
 from covstab_service.state import database
 from covstab_service.state.disk import StateError
 from covstab_service.state.folder import StateFolder
-from covstab_service.state.tasks import SqliteTaskStore
+from covstab_service.state.tasks import STUDIES_KEPT, SqliteTaskStore
 from tests.service.specs import CSV, SUBMISSION
 
 
@@ -30,10 +30,9 @@ def test_a_version_1_folder_opens(version_1):
     with version_1.owned():
         queued, cancelled, succeeded = version_1.jobs.page(10, None, None).items
         assert [job.state for job in (queued, cancelled, succeeded)] == ["queued", "cancelled", "succeeded"]
-        assert "risk.csv" in version_1.jobs.files(succeeded.id)
+        assert (succeeded.progress.share, succeeded.size.core_seconds) == (1, None)
         assert version_1.datasets.page(10, None).items[0].summary["rows"] == 60
-        spec = Spec.model_validate_json(version_1.jobs.spec(queued.id))
-        assert Plan(spec, version_1.datasets.locate).size.fits == queued.size.fits
+        assert version_1.plan(queued.id, Limits()).size.fits == queued.size.fits
 
 
 def test_a_migration_is_applied_whole_or_not_at_all(version_1, monkeypatch):
@@ -63,7 +62,11 @@ def test_a_folder_with_someones_own_files_is_not_adopted(tmp_path):
 def test_the_first_end_of_a_job_is_final(tmp_path, steps):
     state = StateFolder(tmp_path)
     jobs = state.jobs
-    arguments = {"advance": (1, 2, None), "succeed": (b"zip", ["result.zip"]), "fail": ("why",)}
+    arguments = {
+        "advance": [Status(1, 2, 0.5)],
+        "succeed": [lambda file: file.write(b"zip")],
+        "fail": ["why"],
+    }
     ends = {"succeed": "succeeded", "fail": "failed", "cancel": "cancelled"}
     with state.owned():
         id = jobs.add(SUBMISSION, None, 1000).id
@@ -82,3 +85,19 @@ def test_saved_tasks_come_back_as_they_were(tmp_path, saved):
     with closing(SqliteTaskStore(tmp_path / "tasks")) as store:
         assert {key: store[key] for key in saved if key in store} == saved
         assert "other" not in store
+
+
+def test_a_folder_keeps_the_tasks_of_its_last_few_studies_and_gives_back_the_room(tmp_path):
+    def use(*groups):
+        with closing(SqliteTaskStore(tmp_path / "tasks")) as store:
+            store.keep_recent(groups)
+            for group in groups:
+                store[f"{group}/block"] = bytes(10**6 if group == "large" else 1)
+            return {group for group in ("large", "a", "b", "c") if store.keys_in(group)}
+
+    use("large")
+    for _ in range(2 * STUDIES_KEPT):
+        assert use("a") == {"large", "a"}
+    assert use("a", "b") == use("b") == {"large", "a", "b"}
+    assert use("c") == {"a", "b", "c"}
+    assert (tmp_path / "tasks").stat().st_size < 10**5

@@ -1,6 +1,6 @@
 """Runs a study against a store that shows what was computed."""
 
-from covstab.engine.scheduler import drive
+from covstab.engine.driving import drive
 from covstab.engine.store import MemoryStore
 from covstab.engine.threads import ThreadEngine
 from covstab.running import result_of

@@ -10,8 +10,9 @@ import numpy as np
 import psutil
 from threadpoolctl import threadpool_info
 
+from covstab.engine.driving import drive
 from covstab.engine.run import Run
-from covstab.engine.scheduler import Scheduler, drive
+from covstab.engine.scheduler import Scheduler
 from covstab.engine.store import MemoryStore
 from covstab.engine.task import Task
 from covstab.engine.workload import Part
@@ -33,6 +34,7 @@ class Toy:
     def __init__(self, *stages, shared=None):
         self._stages = stages
         self.shared = shared
+        self.seconds = 1.0
         self.total = sum(task.work for stage in stages for task in stage)
 
     def parts(self, store, cores):

@@ -1,5 +1,5 @@
-"""The Ray engine: start or join a cluster, and run a plan's tasks on it."""
+"""Studies on Ray. Its names load on first use, since the HTTP process shares this package."""
 
-from covstab_workers.cluster import ClusterError, connect
+import lazy_loader
 
-__all__ = ["ClusterError", "connect"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -17,6 +17,7 @@ from contextlib import chdir
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from covstab.errors import InputError, StudyError
 from covstab_workers.worker import ONE_THREAD
 
 if TYPE_CHECKING:
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
 
 RETRIES = 3
 """How often a task is run again after it lost its worker, its node or its memory."""
+
+EMBEDDED = "embedded"
+_MOST_QUEUED_TASKS = 256
 
 _DRIVER = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -35,8 +39,21 @@ _DRIVER = {
 }
 
 
-class ClusterError(RuntimeError):
+class ClusterError(StudyError):
     """Ray could not be reached, or a part of it that the driver depends on has died."""
+
+
+def window_for(cores: int) -> int:
+    """Queued tasks hide the round trip, and show an autoscaler that there is more to do.
+
+    But a new job's tasks wait behind them, so there are no more than the driver sends in half a second.
+    """
+    return max(cores + min(cores, _MOST_QUEUED_TASKS), 2)
+
+
+def check_address(address: str) -> None:
+    if address not in ("auto", EMBEDDED) and not re.fullmatch(r"[^/\s]+:[0-9]{1,5}", address):
+        raise InputError(f"give HOST:PORT of Ray's head, such as head:6379, or auto, or {EMBEDDED}")
 
 
 def connect(address: str | None, scratch: Path, cores: int | None = None) -> "RayEngine":
@@ -50,7 +67,7 @@ def connect(address: str | None, scratch: Path, cores: int | None = None) -> "Ra
     # Ray has every worker import from the driver's working folder. On another machine, any user could create
     # a folder at the path of `scratch`.
     with chdir("/"):
-        if address is None:
+        if address is None or address == EMBEDDED:
             _start(scratch, cores)
         else:
             _join(address, scratch)
@@ -136,11 +153,12 @@ def _check_listening(address: str) -> None:
 def _has_local_node(address: str) -> bool:
     """As Ray looks for one: a raylet on this machine that the head knows, and holds to be alive."""
     from ray._private.services import find_node_ids
-    from ray._raylet import GcsClient
-    from ray.core.generated.gcs_pb2 import GcsNodeInfo
+    from ray._raylet import GcsClient  # type: ignore[attr-defined]
+    from ray.core.generated.gcs_pb2 import GcsNodeInfo  # type: ignore[attr-defined]
 
     alive = GcsClient(address=address).get_all_node_info(timeout=10, state_filter=GcsNodeInfo.ALIVE)
-    return not find_node_ids().isdisjoint(id.hex() for id in alive)
+    here = find_node_ids()  # type: ignore[no-untyped-call]
+    return any(id.hex() in here for id in alive)
 
 
 def _add_local_node(address: str, scratch: Path) -> None:

@@ -1,13 +1,18 @@
-"""`covstab.engine.task.Engine` on Ray. Get one from `connect`, which prepares Ray's settings."""
+"""`covstab.engine.task.Engine` on Ray. Get one from `connect`, which prepares Ray's settings.
 
-import pickle
+It heals by one rule: when a task would now be placed otherwise than it was, because a node has gone silent
+or the largest has gone, it is sent again. Ray does not say which tasks that node had, so the earlier attempt
+goes on, and the first to end counts.
+"""
+
 import time
 import uuid
 from collections import deque
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from functools import cache
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import psutil
@@ -16,55 +21,95 @@ from ray import exceptions
 
 from covstab.engine.task import Outcome, Task
 from covstab_workers import worker
-from covstab_workers.cluster import RETRIES, ClusterError
+from covstab_workers.cluster import RETRIES, ClusterError, window_for
+from covstab_workers.nodes import Watch
+from covstab_workers.pickling import pickled
 
 _SMALL_TASK_BYTES = 2**28
 _CANCEL_GRACE_SECONDS = 1.25
-_SURVEY_SECONDS = 0.5
+_OVERDUE_SECONDS = 3
+
+
+class _Placement(NamedTuple):
+    memory: int
+    avoided: frozenset[str]
+
+
+@dataclass(eq=False)
+class _Call:
+    """A submitted task. It is its own ticket, and afterwards the handle on its bulky result."""
+
+    task: Task
+    arguments: tuple[Any, ...]
+    makers: Sequence["_Call"]
+    """Of the bulky results that it takes."""
+    placement: _Placement | None = None
+    bulk: Any = None
+    attempts: dict[Any, Any] = field(default_factory=dict)
+    """Ray's references: to each attempt's bulky result, by that to its small one."""
 
 
 class RayEngine:
     """Small results come back to the driver. Bulky ones stay in their node's object store."""
 
     def __init__(self) -> None:
-        self.cores = 0
-        self._node_memory = 0
-        self._node = ray.get_runtime_context().get_node_id()
         self._daemons = [p for p in psutil.Process().children() if p.name() in ("gcs_server", "raylet")]
-        self._bulk: dict[Any, Any] = {}  # By the reference to the small result, which is the ticket.
-        self._cancelled: deque[tuple[float, Any]] = deque()
-        self._next_survey = 0.0
-        self.tend()
+        self._watch = Watch()
+        self._survey = self._watch.latest()
+        self._submitted: dict[_Call, float] = {}  # When, oldest first.
+        self._awaited: dict[Any, _Call] = {}
+        self._abandoned: deque[tuple[float, Any]] = deque()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._watch.close()
+        for attempt in [*self._awaited, *(attempt for _, attempt in self._abandoned)]:
+            ray.cancel(attempt, force=True)
+
+    @property
+    def cores(self) -> int:
+        return self._survey.cores
+
+    @property
+    def silent(self) -> tuple[str, ...]:
+        return self._survey.silent
 
     @property
     def window(self) -> int:
-        # A second task for each core hides the round trip, and shows an autoscaler that there is more to do.
-        return 2 * max(self.cores, 1)
+        return window_for(self.cores)
 
     def share(self, value: object) -> object:
-        # As an array of bytes it reaches each node once, and a worker that has it unpickled pays no copy.
-        pickled = np.frombuffer(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), np.uint8)
-        return uuid.uuid4().hex, ray.put(pickled)
+        return self.share_pickled(pickled(value))
 
-    def submit(self, task: Task, shared: Any, saved: Sequence[bytes], bulk: Sequence[object]) -> Hashable:
-        ticket, bulky = _remote(self._memory_to_declare(task)).remote(
-            task.function, worker.own_version(), *shared, *task.args, *saved, *bulk
-        )
-        self._bulk[ticket] = bulky
-        return ticket
+    def share_pickled(self, value: bytes) -> object:
+        # As an array of bytes it reaches each node once, and a worker that has it unpickled pays no copy.
+        return uuid.uuid4().hex, ray.put(np.frombuffer(value, np.uint8))
+
+    def submit(self, task: Task, shared: Any, saved: Sequence[bytes], bulk: Sequence[Any]) -> Hashable:
+        call = _Call(task, (task.function, worker.own_version(), *shared, *task.args, *saved), bulk)
+        self._submitted[call] = time.monotonic()
+        self._place(call)
+        return call
 
     def wait(self, timeout: float) -> list[Outcome]:
         self.tend()
-        tickets = list(self._bulk)
-        ready, others = ray.wait(tickets, timeout=timeout)
+        ready, others = ray.wait(list(self._awaited), timeout=timeout)
         if ready and others:
             ready += ray.wait(others, num_returns=len(others), timeout=0)[0]
-        return [self._outcome(ticket) for ticket in ready]
+        # An attempt is no longer awaited once another at its task has ended.
+        outcomes = (self._outcome(attempt) for attempt in ready if attempt in self._awaited)
+        return [outcome for outcome in outcomes if outcome is not None]
 
     def cancel(self, ticket: Hashable) -> None:
         # Only killing its worker stops compiled code. Most tasks end within the grace, and keep theirs warm.
-        del self._bulk[ticket]
-        self._cancelled.append((time.monotonic() + _CANCEL_GRACE_SECONDS, ticket))
+        assert isinstance(ticket, _Call)
+        del self._submitted[ticket]
+        for attempt in ticket.attempts:
+            del self._awaited[attempt]
+            self._abandoned.append((time.monotonic() + _CANCEL_GRACE_SECONDS, attempt))
+        ticket.attempts.clear()
 
     def warm_up(self) -> None:
         """Have the workers import and compile now, so that the first job does not wait for that."""
@@ -72,24 +117,31 @@ class RayEngine:
             ray.remote(worker.warm_up).remote()
 
     def tend(self) -> None:
-        """Stop cancelled tasks and count the nodes. `wait` does this; call it also while there is no work."""
+        """Stop cancelled tasks and follow the nodes. `wait` does this; call it also while idle."""
         now = time.monotonic()
-        while self._cancelled and self._cancelled[0][0] <= now:
-            ray.cancel(self._cancelled.popleft()[1], force=True)
-        if now >= self._next_survey:
-            self._next_survey = now + _SURVEY_SECONDS
-            self._survey()
+        while self._abandoned and self._abandoned[0][0] <= now:
+            ray.cancel(self._abandoned.popleft()[1], force=True)
+        self._watch.suspicious = now - next(iter(self._submitted.values()), now) > _OVERDUE_SECONDS
+        earlier, self._survey = self._survey, self._watch.latest()
+        if self._survey is not earlier:
+            self._check_daemons()
+        if (earlier.avoided, earlier.largest_memory) != (self._survey.avoided, self._survey.largest_memory):
+            for call in self._submitted:
+                self._place(call)
 
-    def _survey(self) -> None:
-        # Ray tells a driver late, or never, that its head or its own node is gone.
-        if not all(map(_is_alive, self._daemons)):
-            raise ClusterError("Ray's head or raylet has died")
-        nodes = {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}  # type: ignore[no-untyped-call]
-        if self._node not in nodes:
-            raise ClusterError("the driver's own Ray node has died")
-        working = [resources for resources in nodes.values() if resources.get("CPU")]
-        self.cores = sum(int(resources["CPU"]) for resources in working)
-        self._node_memory = int(max((resources.get("memory", 0) for resources in working), default=0))
+    def _place(self, call: _Call) -> None:
+        """Send a task, unless it has been sent under the present placement."""
+        placement = _Placement(self._memory_to_declare(call.task), self._survey.avoided)
+        if placement == call.placement:
+            return
+        for maker in call.makers:  # Its bulky result may be on a node that is lost.
+            self._place(maker)
+        bulk = [maker.bulk for maker in call.makers]
+        attempt, call.bulk = _remote(placement).remote(*call.arguments, *bulk)
+        call.placement = placement
+        if call in self._submitted:
+            call.attempts[attempt] = call.bulk
+            self._awaited[attempt] = call
 
     def _memory_to_declare(self, task: Task) -> int:
         """Ray reuses a worker only between tasks that ask for the same, so requests come in few sizes.
@@ -98,23 +150,45 @@ class RayEngine:
         """
         if task.memory <= _SMALL_TASK_BYTES:
             return 0
-        return min(-(-task.memory // _SMALL_TASK_BYTES) * _SMALL_TASK_BYTES, self._node_memory)
+        return min(-(-task.memory // _SMALL_TASK_BYTES) * _SMALL_TASK_BYTES, self._survey.largest_memory)
 
-    def _outcome(self, ticket: Any) -> Outcome:
-        bulk = self._bulk.pop(ticket)
+    def _outcome(self, attempt: Any) -> Outcome | None:
+        """None if this attempt failed, and a later one is under way."""
+        call = self._awaited.pop(attempt)
+        bulk = call.attempts.pop(attempt)
         try:
-            return Outcome(ticket, ray.get(ticket), bulk)
+            outcome = Outcome(call, ray.get(attempt), call)
         except (exceptions.LocalRayletDiedError, exceptions.OwnerDiedError) as error:
             raise ClusterError("the driver has lost its own Ray node") from error
         except exceptions.RayError as error:
-            self._survey()  # If the cluster is what failed, the task is not to blame.
-            return Outcome(ticket, error=_explain(error))
+            self._check_daemons()  # If the cluster is what failed, the task is not to blame.
+            if bulk is not call.bulk:
+                return None
+            outcome = Outcome(call, error=_explain(error))
+        call.bulk = bulk
+        self.cancel(call)
+        return outcome
+
+    def _check_daemons(self) -> None:
+        if not all(map(_is_alive, self._daemons)):
+            raise ClusterError("Ray's head or raylet has died")
 
 
 @cache
-def _remote(memory: int) -> Any:
+def _execute() -> Any:
     options = {"num_returns": 2, "max_retries": RETRIES, "enable_task_events": False}
-    return ray.remote(num_cpus=1, memory=memory or None, **options)(worker.execute)  # type: ignore[call-overload]
+    return ray.remote(num_cpus=1, **options)(worker.execute)  # type: ignore[call-overload]
+
+
+@lru_cache(64)
+def _remote(placement: _Placement) -> Any:
+    """Ray queues tasks by what they ask for, so these do not wait behind any that a lost node holds up."""
+    options: dict[str, Any] = {}
+    if placement.memory:
+        options["memory"] = placement.memory
+    if placement.avoided:
+        options["label_selector"] = {"ray.io/node-id": f"!in({','.join(sorted(placement.avoided))})"}
+    return _execute().options(**options) if options else _execute()
 
 
 def _is_alive(process: psutil.Process) -> bool:

@@ -8,12 +8,13 @@ is cut off does not return.
 import asyncio
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import ray
-from ray.core.generated.common_pb2 import NodeDeathInfo
+from ray.core.generated.common_pb2 import NodeDeathInfo  # type: ignore[attr-defined]
+from ray.exceptions import RayError
 
 from covstab_workers.cluster import ClusterError
 
@@ -66,7 +67,8 @@ class Watch:
 
     def _keep_watch(self) -> None:
         while not self._closed.wait(_SURVEY_SECONDS):
-            self._latest = self._survey()
+            with suppress(RayError):  # If that lasts, `latest` says so.
+                self._latest = self._survey()
 
     def _survey(self) -> Survey:
         nodes: list[Node] = ray.nodes()  # type: ignore[no-untyped-call]

@@ -30,13 +30,11 @@ class Run:
         self.store = store
         self.cores = 1
         self.done = 0
-        self.done_seconds = 0.0
-        """The estimated seconds of the tasks that this run has finished."""
-        self.spared_seconds = 0.0
         self.error: Exception | None = None
         """Set when the run ends, unless every part succeeded."""
         self._parts = plan.parts(store, lambda: self.cores)
         self._all_parts_opened = False
+        self._seconds_behind = 0.0
         self._open: deque[Part] = deque()
         self._order = count()
         self._ready: list[_Pending] = []
@@ -50,6 +48,13 @@ class Run:
     @property
     def finished(self) -> bool:
         return self.error is not None or self._nothing_left
+
+    @property
+    def share(self) -> float:
+        """Of the plan's estimated seconds, the part that is behind."""
+        if self._nothing_left and not self._failed_parts:
+            return 1.0
+        return min(self._seconds_behind / self.plan.seconds, 1.0)
 
     def next_task(self) -> tuple[Task, list[bytes], list[object]] | None:
         """The earliest task that can start, with its inputs. Earliest first frees bulky results soonest."""
@@ -67,7 +72,7 @@ class Run:
         else:
             self.store[task.key] = outcome.saved
             self.done += task.work
-            self.done_seconds += task.seconds
+            self._seconds_behind += task.seconds
             if task.key in self._takers:
                 self._bulk[task.key] = outcome.bulk
             self._retire(task)
@@ -95,7 +100,7 @@ class Run:
             self._open.popleft()
         elif isinstance(step, Spared):
             self.done += step.work
-            self.spared_seconds += step.seconds
+            self._seconds_behind += step.seconds
         elif isinstance(step, Wait):
             self._open.popleft()
             self._add(part, None, step.keys)

@@ -1,55 +1,81 @@
 """The loop that serves `covstab.run`, the command line and the server: submit, wait, save."""
 
-from collections import Counter
+import time
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 
+from covstab.engine.forecast import Forecast
 from covstab.engine.run import Run
-from covstab.engine.task import Engine, Task, TaskStore
-from covstab.engine.workload import Workload
+from covstab.engine.task import Engine, Task
+from covstab.text import listed
+
+STALL_SECONDS = 10
+"""A run has stalled if no task has ended for this long, and for three times its longest task besides."""
+
+
+@dataclass(frozen=True)
+class Status:
+    done: int
+    total: int
+    share: float
+    """Of the estimated time."""
+    seconds_left: float | None = None
+    stalled_seconds: int = 0
+
+
+@dataclass
+class _Place:
+    """What the scheduler knows of a run."""
+
+    shared: object
+    forecast: Forecast
+    last_outcome: float
+    in_flight: int = 0
+    longest_task: float = 0.0
 
 
 class Scheduler:
     """Shares an engine between runs: a free place goes to the run with the fewest tasks in flight."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, clock: Callable[[], float] = time.monotonic) -> None:
         self.engine = engine
-        self._shared: dict[Run, object] = {}
-        self._queue: list[Run] = []
+        self._clock = clock
+        self._places: dict[Run, _Place] = {}
+        """The run that has waited longest comes first, and wins a tie."""
         self._in_flight: dict[Hashable, tuple[Run, Task]] = {}
-        self._load: Counter[Run] = Counter()
 
     def add(self, run: Run) -> None:
-        self._shared[run] = self.engine.share(run.plan.shared)
-        self._queue.insert(0, run)
+        now = self._clock()
+        self._places = {run: _Place(self.engine.share(run.plan.shared), Forecast(now), now), **self._places}
 
     def remove(self, run: Run) -> None:
         """Forget a run, and stop its tasks."""
         for ticket in [ticket for ticket, (owner, _) in self._in_flight.items() if owner is run]:
             del self._in_flight[ticket]
             self.engine.cancel(ticket)
-        self._queue.remove(run)
-        del self._shared[run], self._load[run]
+        del self._places[run]
 
     def step(self, timeout: float) -> list[Run]:
         """Fill the window, wait for a task, and save it. Returns the runs that ended, now removed."""
         self._fill()
-        if self._in_flight and not any(run.finished for run in self._queue):
-            for outcome in self.engine.wait(timeout):
-                run, task = self._in_flight.pop(outcome.ticket)
-                self._load[run] -= 1
-                try:
-                    run.record(task, outcome)
-                except Exception as error:  # One study's fault must not stop the others.
-                    run.error = run.error or error
-        ended = [run for run in self._queue if run.finished]
+        if self._in_flight and not any(run.finished for run in self._places):
+            self._record(timeout)
+        ended = [run for run in self._places if run.finished]
         for run in ended:
             self.remove(run)
         return ended
 
+    def status(self, run: Run) -> Status:
+        place = self._places[run]
+        quiet = self._clock() - place.last_outcome
+        if quiet > STALL_SECONDS + 3 * place.longest_task:
+            return Status(run.done, run.plan.total, run.share, stalled_seconds=int(quiet))
+        return Status(run.done, run.plan.total, run.share, place.forecast.seconds_left)
+
     def _fill(self) -> None:
-        willing = [run for run in self._queue if not run.finished]
+        willing = [run for run in self._places if not run.finished]
         while willing and len(self._in_flight) < self.engine.window:
-            run = min(willing, key=self._load.__getitem__)
+            run = min(willing, key=lambda run: self._places[run].in_flight)
             run.cores = self.engine.cores
             try:
                 ready = run.next_task()
@@ -59,22 +85,34 @@ class Scheduler:
                 willing.remove(run)
                 continue
             task, saved, bulk = ready
-            self._in_flight[self.engine.submit(task, self._shared[run], saved, bulk)] = run, task
-            self._load[run] += 1
-            self._queue.remove(run)  # Ties go to the run that has waited longest.
-            self._queue.append(run)
+            place = self._places[run] = self._places.pop(run)
+            self._in_flight[self.engine.submit(task, place.shared, saved, bulk)] = run, task
+            place.in_flight += 1
+            place.longest_task = max(place.longest_task, task.seconds)
+
+    def _record(self, timeout: float) -> None:
+        advanced = set()
+        for outcome in self.engine.wait(timeout):
+            run, task = self._in_flight.pop(outcome.ticket)
+            self._places[run].in_flight -= 1
+            advanced.add(run)
+            try:
+                run.record(task, outcome)
+            except Exception as error:  # One study's fault must not stop the others.
+                run.error = run.error or error
+        for run in advanced:
+            place = self._places[run]
+            place.last_outcome = self._clock()
+            place.forecast.note(run.share, self.engine.cores, place.last_outcome)
 
 
-def drive(
-    plan: Workload, engine: Engine, store: TaskStore, progress: Callable[[int, int], object] | None = None
-) -> None:
-    """Run one study until `store` holds all of it. `progress` is told the work done and the total."""
-    run = Run(plan, store)
-    scheduler = Scheduler(engine)
-    scheduler.add(run)
-    while not run.finished:
-        scheduler.step(timeout=0.2)
-        if progress is not None:
-            progress(run.done, plan.total)
-    if run.error is not None:
-        raise run.error
+def describe_holdup(cores: int, silent: tuple[str, ...], stalled_seconds: int) -> str | None:
+    """What a user should know of a run on an engine with these `cores` and `silent` nodes."""
+    reasons = []
+    if silent:
+        reasons.append(f"no answer from {listed(silent)}, whose tasks go to other nodes")
+    if not cores:
+        reasons.append("the cluster has no workers")
+    elif stalled_seconds:
+        reasons.append(f"no task has ended for {stalled_seconds} s")
+    return "; ".join(reasons) or None

@@ -38,11 +38,19 @@ class Outcome:
     error: BaseException | None = None
 
 
+class EngineRestarted(Exception):
+    """An engine has lost all that it was given, and is ready to be given it again."""
+
+
 class Engine(Protocol):
     """Runs tasks. It retries faults of the infrastructure, a bounded number of times, and nothing else."""
 
     @property
     def cores(self) -> int: ...
+
+    @property
+    def silent(self) -> tuple[str, ...]:
+        """The addresses of nodes that have stopped answering."""
 
     @property
     def window(self) -> int:

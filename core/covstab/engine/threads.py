@@ -9,7 +9,8 @@ from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
 
-from covstab.engine.stopping import stop_signal
+from covstab.engine.memory import MemoryBudget, available_memory
+from covstab.engine.stopping import stop_if_asked, stop_signal
 from covstab.engine.task import Outcome, Task
 from covstab.errors import InputError
 
@@ -22,6 +23,10 @@ def _thread_pools() -> ThreadpoolController:
 
 
 class ThreadEngine:
+    """No more tasks run at once than the memory allows."""
+
+    silent: tuple[str, ...] = ()
+
     def __init__(self, workers: int | None = None) -> None:
         if workers is not None and workers < 1:
             raise InputError(f"workers must be at least 1, not {workers}")
@@ -31,6 +36,7 @@ class ThreadEngine:
 
     def __enter__(self) -> Self:
         self._one_blas_thread = _thread_pools().limit(limits=1, user_api="blas")
+        self._memory = MemoryBudget(available_memory())
         self._pool = ThreadPoolExecutor(self.cores, "covstab")
         return self
 
@@ -52,7 +58,9 @@ class ThreadEngine:
 
         def work() -> tuple[bytes, Any]:
             stop_signal.set(signal)
-            return task.function(shared, *task.args, *saved, *bulk)
+            with self._memory.reserved(task.memory):
+                stop_if_asked()
+                return task.function(shared, *task.args, *saved, *bulk)
 
         future = self._pool.submit(work)
         self._running[future] = signal

@@ -1,6 +1,6 @@
 """Loads, or compiles, what tasks need, so that a server's first job does not wait for it."""
 
-from covstab.engine.scheduler import drive
+from covstab.engine.driving import drive
 from covstab.engine.store import MemoryStore
 from covstab.engine.threads import ThreadEngine
 from covstab.spec.spec import parse_spec

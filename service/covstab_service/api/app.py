@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException as StarletteHTTPException
 import covstab
 from covstab.spec.spec import Spec
 from covstab_client.wire import Problem
-from covstab_service.api import datasets, jobs, operations
+from covstab_service.api import datasets, jobs, operations, results
 from covstab_service.api.problems import documented, reply_to
 from covstab_service.api.service import Service, TheService
 
@@ -34,7 +34,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     app.state.metrics = operations.Metrics(service)
     app.add_middleware(operations.Observer, metrics=app.state.metrics)
-    for router in (jobs.router, datasets.router):
+    for router in (jobs.router, results.router, datasets.router):
         app.include_router(router, dependencies=[Depends(_authenticate)], responses=documented(401, 422))
     app.include_router(operations.router)
     from_routes = app.openapi

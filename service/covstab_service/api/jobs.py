@@ -1,36 +1,20 @@
-"""The routes under /v1/jobs."""
+"""The routes under /v1/jobs, but for the results."""
 
-from pathlib import PurePath
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from covstab.study.limits import Size
-from covstab_client.wire import JobStatus, Page, ResultFiles, State
+from covstab_client.wire import JobStatus, Page, State
 from covstab_service import errands
 from covstab_service.api.problems import documented
 from covstab_service.api.service import Cursor, Limit, TheService, bounded_body
 from covstab_service.logs import log
-from covstab_service.state.disk import NotFoundError
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
 _LONGEST_WAIT_SECONDS = 60
-_MEDIA_TYPES = {
-    ".csv": "text/csv",
-    ".html": "text/html",
-    ".json": "application/json",
-    ".parquet": "application/vnd.apache.parquet",
-    ".svg": "image/svg+xml",
-    ".zip": "application/zip",
-    "": "application/octet-stream",
-}
-# A report holds users' text. The sandbox gives it an origin of its own, and it may load and send nothing.
-_RESULT_POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'unsafe-inline'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; sandbox allow-scripts"
-)
 _SPEC = {"schema": {"$ref": "#/components/schemas/Spec"}}
 _EXAMPLE = {
     "seed": 7,
@@ -114,29 +98,5 @@ async def cancel(service: TheService, id: str) -> JobStatus:
 
 @router.delete("/{id}", status_code=204, responses=documented(404, 409, 507))
 def delete_job(service: TheService, id: str) -> None:
-    """Remove a job that has ended, with its results."""
+    """Remove a job that has ended, with its results and its saved tasks."""
     service.state.jobs.delete(id)
-
-
-@router.get("/{id}/results", responses=documented(404, 409))
-def list_results(service: TheService, id: str) -> ResultFiles:
-    return ResultFiles(files=service.state.jobs.files(id))
-
-
-@router.get(
-    "/{id}/results/{name}",
-    response_class=Response,
-    responses={200: {"content": {kind: {} for kind in _MEDIA_TYPES.values()}}, **documented(404, 409)},
-)
-async def get_result(service: TheService, id: str, name: str) -> Response:
-    """One file, such as `risk.csv`, `stability.json` or `report.html`."""
-    if name not in (files := service.state.jobs.files(id)):
-        raise NotFoundError(f"job {id} has no file {name!r}; it has {', '.join(files)}")
-    folder, suffix = service.state.jobs.folder(id), PurePath(name).suffix
-    try:
-        content = await run_in_threadpool((folder / name).read_bytes)
-    except FileNotFoundError:
-        helpers = service.slow_helpers if suffix in (".html", ".svg") else service.quick_helpers
-        content = await helpers.call(errands.render, folder, name)
-    headers = {"Content-Security-Policy": _RESULT_POLICY, "X-Content-Type-Options": "nosniff"}
-    return Response(content, headers=headers, media_type=_MEDIA_TYPES.get(suffix, _MEDIA_TYPES[""]))

@@ -28,11 +28,10 @@ async def health() -> dict[str, str]:
 
 @router.get("/readyz", responses=documented(503))
 async def readiness(service: TheService) -> dict[str, str | int]:
-    """The runner is connected to Ray, and can save its work."""
-    report = service.supervisor.report
-    if report.notice is not None:
-        raise HTTPException(503, report.notice)
-    return {"status": "ready", "cores": report.cores}
+    """The runner is connected to Ray, can save its work, and has no job stalled for want of nodes."""
+    if obstacle := service.supervisor.obstacle():
+        raise HTTPException(503, obstacle)
+    return {"status": "ready", "cores": service.supervisor.report.cores}
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
@@ -57,8 +56,11 @@ class Metrics:
         for state in get_args(State):
             jobs.add_metric([state], counts.get(state, 0))
         yield jobs
-        yield GaugeMetricFamily("covstab_ready", "1 if the runner can work", supervisor.report.notice is None)
+        yield GaugeMetricFamily("covstab_ready", "1 if the runner can work", not supervisor.obstacle())
         yield GaugeMetricFamily("covstab_cores", "Cores in the cluster", supervisor.report.cores)
+        silent = len(supervisor.report.silent)
+        yield GaugeMetricFamily("covstab_silent_nodes", "Nodes that have stopped answering", silent)
+        yield GaugeMetricFamily("covstab_stalled_seconds", "The longest stall", supervisor.stalled_seconds)
         yield CounterMetricFamily("covstab_runner_restarts", "Deaths of the runner", supervisor.restarts)
 
 

@@ -48,9 +48,8 @@ class Service:
         return self.with_notice(self.state.jobs.get(id))
 
     def with_notice(self, job: JobStatus) -> JobStatus:
-        report = self.supervisor.report
         if job.active:
-            job.notice = report.notice or (None if report.cores else "the cluster has no workers")
+            job.notice = self.supervisor.notice(job.id)
         return job
 
     def wake(self) -> None:

@@ -21,7 +21,8 @@ class _Commands(click.Group):
         except Exception as error:
             if not _is_explained(error):
                 raise
-            raise click.ClickException(" ".join(str(error).split())) from error
+            lines = [" ".join(str(error).split()), *getattr(error, "__notes__", ())]
+            raise click.ClickException("\n".join(lines)) from error
 
 
 def _is_explained(error: Exception) -> bool:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from covstab_service.cli.running import FOLDER, read_spec, show, spec_options
+from covstab_service.cli.running import FOLDER, read_spec, show, spec_options, validate_option
 from covstab_service.cli.serving import state_option
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def _with_client(command: Callable[..., None]) -> Callable[..., None]:
 @spec_options
 @click.option("--wait", is_flag=True, help="Wait for the job and fetch its results. --out implies this.")
 @_out_option
-@click.option("--validate-only", is_flag=True, help="Print the study's size, and start nothing.")
+@validate_option
 @click.option("--key", help="An idempotency key: the same key and spec give the same job.")
 @_with_client
 def submit(
@@ -62,6 +62,10 @@ def submit(
     if validate_only:
         click.echo(client.validate(study).model_dump_json())
         return
+    if out is not None:
+        from covstab.result import claim_result
+
+        claim_result(out, study)
     job = client.submit(study, idempotency_key=key)
     click.echo(job.id)
     if wait or out:
@@ -85,10 +89,11 @@ def jobs(client: Client, id: str | None, limit: int, as_json: bool) -> None:
 @click.command()
 @click.argument("id")
 @_out_option
+@click.option("--partial", is_flag=True, help="Do not wait: save the cells that have finished.")
 @_with_client
-def fetch(client: Client, id: str, out: Path | None) -> None:
+def fetch(client: Client, id: str, out: Path | None, partial: bool) -> None:
     """Wait for a job, and save its results."""
-    _fetch(client, client.job(id), out)
+    _fetch(client, client.job(id), out, partial)
 
 
 @click.command()
@@ -99,22 +104,27 @@ def cancel(client: Client, id: str) -> None:
     click.echo(client.job(id).cancel().state)
 
 
-def _fetch(client: Client, job: Job, out: Path | None) -> None:
+def _fetch(client: Client, job: Job, out: Path | None, partial: bool = False) -> None:
+    from covstab.result import claim_result
+    from covstab.spec.spec import Spec
+
+    folder = out or Path("results") / job.id  # No other input has this default.
+    # The spec is not parsed, since it may name entry points that only the server has.
+    claim_result(folder, Spec.model_construct(edges=job.spec()["edges"]))
     client.session.patience = _WAITING_PATIENCE_SECONDS
     try:
-        result = job.wait()
+        result = job.result(partial=True) if partial else job.wait()
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"The job goes on: `covstab fetch {job.id}` or `covstab cancel {job.id}`.")
         raise
-    out = out or Path("results") / job.id
-    result.save(out)
-    show(result, out)
+    result.save(folder)
+    show(result, folder)
 
 
 def _line(job: Job) -> str:
     status, progress = job.status, job.status.progress
     finish = progress.estimated_finish and f"ends about {progress.estimated_finish.astimezone():%a %H:%M:%S}"
     note = " ".join((status.error or status.notice or finish or "").split())
-    percent = 100 * progress.done // max(progress.total, 1)
+    percent = int(100 * progress.share)
     submitted = f"{status.created_at.astimezone():%Y-%m-%d %H:%M}"
     return f"{job.id}  {job.state:9}  {percent:3}%  {submitted}  {note}".rstrip()

@@ -16,7 +16,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 ray_option = click.option(
-    "--ray", "ray_address", metavar="ADDRESS", help="Join this Ray cluster instead of starting one."
+    "--ray", "ray_address", metavar="ADDRESS", help="Join the cluster at HOST:PORT, or start one: embedded."
 )
 
 
@@ -66,21 +66,27 @@ def run_study(
 ) -> None:
     """Run a study with a progress bar, save its files and print its summary. It came from `source`."""
     from covstab.study.plan import Plan
-    from covstab_service.foreground import run_resumably
     from covstab_service.settings import load_settings
 
     if local and ray_address:
         raise click.UsageError("give --ray or --local, not both")
     settings = load_settings(ray=ray_address)
+    plan = Plan(spec, limits=settings.limits)
     if validate_only:
-        click.echo(Plan(spec, limits=settings.limits).size.model_dump_json())
+        click.echo(plan.size.model_dump_json())
         return
-    folder, _ = destination(out, source)
-    show(run_resumably(spec, folder, settings, local), folder)
+    from covstab.result import claim_result
+    from covstab_service.foreground import run_resumably
+
+    folder, origin = destination(out, source)
+    claim_result(folder, spec, origin)
+    show(run_resumably(plan, folder, origin, settings, local), folder)
 
 
 def show(result: Result, out: Path) -> None:
     click.echo(result.summary())
+    if result.partial:
+        click.echo(f"\nThis result is partial: it lacks {len(result.missing_cells):,} of the study's cells.")
     click.echo(f"\nThe tables and report.html are in {out}")
 
 
@@ -90,7 +96,8 @@ def show(result: Result, out: Path) -> None:
 def run(spec: str, replications: int | None, seed: int | None, **options: Any) -> None:
     """Run a study, from a YAML or JSON spec or a preset.
 
-    If it is interrupted, the same command resumes it.
+    If it is interrupted, the same command resumes it. With more replications, models or sample sizes, it
+    reuses the work that is saved in the same folder.
     """
     run_study(read_spec(spec, replications=replications, seed=seed), spec, **options)
 

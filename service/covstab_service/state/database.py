@@ -48,6 +48,18 @@ MIGRATIONS = (
         PRIMARY KEY (job, dataset)
     );
     """,
+    """
+    ALTER TABLE jobs ADD COLUMN share REAL NOT NULL DEFAULT 0;
+    -- A result's files are now listed from its archive. Older SQLite cannot drop a column.
+    UPDATE jobs SET share = 1.0 * done / max(total, 1), files = NULL;
+    -- The groups of keys that each job's saved tasks fall into.
+    CREATE TABLE task_groups (
+        name TEXT NOT NULL,
+        job TEXT NOT NULL REFERENCES jobs (id) ON DELETE CASCADE,
+        PRIMARY KEY (name, job)
+    ) WITHOUT ROWID;
+    CREATE INDEX task_groups_by_job ON task_groups (job);
+    """,
 )
 
 

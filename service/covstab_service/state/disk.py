@@ -1,12 +1,16 @@
-"""Writes that a crash or a full disk cannot leave half done."""
+"""Writes that a crash or a full disk cannot leave half done, and locks that a crash cannot leave held."""
 
 import errno
 import os
 import sqlite3
 import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
+
+from filelock import FileLock, Timeout
 
 
 class StateError(RuntimeError):
@@ -22,11 +26,17 @@ class ConflictError(RuntimeError):
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    with writing(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[IO[bytes]]:
     """The file appears whole or not at all, and only its owner can read it."""
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".")
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
+            yield file
         move_durably(Path(name), path)
     finally:
         Path(name).unlink(missing_ok=True)
@@ -49,6 +59,17 @@ def sync(path: Path) -> None:
                 fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def exclusive(lock_file: Path, complaint: str) -> Iterator[None]:
+    """Hold a lock that the system releases if this process is killed."""
+    try:
+        held = FileLock(lock_file).acquire(timeout=0)
+    except Timeout:
+        raise StateError(complaint) from None
+    with held:
+        yield
 
 
 def is_disk_full(error: BaseException) -> bool:

@@ -3,7 +3,7 @@
 covstab.sqlite   jobs, specs and the list of datasets; its `user_version` is the folder's format version
 datasets/ID      uploaded files
 results/ID/      a job's result.zip, and the files rendered from it so far
-tasks/ID/        the saved tasks of a job that has not ended
+tasks/ID/        a job's saved tasks, for resuming it, for its partial result, and for later jobs
 uploads/         files on their way in
 token, url       for clients on this machine
 """
@@ -14,15 +14,20 @@ import sqlite3
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from covstab_client.discovery import TOKEN_FILE
 from covstab_client.ownership import belongs_to_another, others_can_write
 from covstab_service.state.database import Database
 from covstab_service.state.datasets import Datasets
-from covstab_service.state.disk import StateError, write_atomically
+from covstab_service.state.disk import StateError, exclusive, write_atomically
 from covstab_service.state.jobs import Jobs
+
+if TYPE_CHECKING:
+    from covstab.study.limits import Limits
+    from covstab.study.plan import Plan
 
 _DATABASE = "covstab.sqlite"
 _PARTS = ("datasets", "results", "tasks", "uploads")
@@ -34,7 +39,7 @@ class StateFolder:
         self.tasks = path / "tasks"
         self.uploads = path / "uploads"
         self.database = Database(path / _DATABASE)
-        self.jobs = Jobs(self.database, path / "results")
+        self.jobs = Jobs(self.database, path / "results", self.tasks)
         self.datasets = Datasets(self.database, path / "datasets")
 
     @contextmanager
@@ -53,8 +58,15 @@ class StateFolder:
                 raise StateError(f"cannot open {self.database.path}: {error}") from error
             for part in _PARTS:
                 (self.path / part).mkdir(mode=0o700, exist_ok=True)
-            keep_only((), self.uploads)
+            _keep_only((), self.uploads)
+            _keep_only(self.jobs.ids(), self.tasks)
             yield
+
+    def plan(self, id: str, limits: "Limits") -> "Plan":
+        from covstab.spec.spec import Spec
+        from covstab.study.plan import Plan
+
+        return Plan(Spec.model_validate_json(self.jobs.spec(id)), self.datasets.locate, limits)
 
     def token(self) -> str:
         file = self.path / TOKEN_FILE
@@ -82,18 +94,7 @@ class StateFolder:
                 raise StateError(f"{self.path} holds {part}/ but no {_DATABASE}; give --state a new folder")
 
 
-@contextmanager
-def exclusive(lock_file: Path, complaint: str) -> Iterator[None]:
-    """Hold a lock that the system releases if this process is killed."""
-    try:
-        held = FileLock(lock_file).acquire(timeout=0)
-    except Timeout:
-        raise StateError(complaint) from None
-    with held:
-        yield
-
-
-def keep_only(names: Container[str], folder: Path) -> None:
+def _keep_only(names: Container[str], folder: Path) -> None:
     for entry in folder.iterdir():
         if entry.name not in names:
             shutil.rmtree(entry, ignore_errors=True)

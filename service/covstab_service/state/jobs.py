@@ -4,14 +4,17 @@ import json
 import secrets
 import shutil
 import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import IO
 
+from covstab.engine.scheduler import Status
 from covstab.study.limits import Size
 from covstab_client.wire import RESULT_ARCHIVE, JobStatus, Page, State
 from covstab_service.state.database import Database, now
-from covstab_service.state.disk import ConflictError, NotFoundError, sync, write_atomically
+from covstab_service.state.disk import ConflictError, NotFoundError, sync, writing
 
 _ACTIVE = "state IN ('queued', 'running')"
 
@@ -31,9 +34,10 @@ class Submission:
 
 
 class Jobs:
-    def __init__(self, database: Database, results: Path) -> None:
+    def __init__(self, database: Database, results: Path, tasks: Path) -> None:
         self._database = database
         self._results = results
+        self._tasks = tasks
 
     def add(self, submission: Submission, key: str | None, max_queued: int) -> JobStatus:
         execute = self._database.execute
@@ -73,6 +77,9 @@ class Jobs:
         query = f"SELECT id, json_extract(size, '$.tasks') FROM jobs WHERE {_ACTIVE} ORDER BY number"
         return dict(self._database.execute(query).fetchall())
 
+    def ids(self) -> set[str]:
+        return {id for (id,) in self._database.execute("SELECT id FROM jobs")}
+
     def counts(self) -> dict[State, int]:
         return dict(self._database.execute("SELECT state, count(*) FROM jobs GROUP BY state").fetchall())
 
@@ -81,22 +88,26 @@ class Jobs:
             "UPDATE jobs SET state = 'running', started_at = ? WHERE id = ? AND state = 'queued'", now(), id
         )
 
-    def advance(self, id: str, done: int, total: int, finish: datetime | None) -> None:
+    def advance(self, id: str, status: Status) -> None:
+        finish = None
+        if status.seconds_left is not None:
+            finish = (datetime.now(UTC) + timedelta(seconds=min(status.seconds_left, 1e9))).isoformat()
         # A resumed job finds its saved tasks bit by bit, and should not seem to go backwards meanwhile.
         self._database.execute(
-            "UPDATE jobs SET done = min(max(done, ?), ?), total = ?, estimated_finish = ?"
-            " WHERE id = ? AND state = 'running'",
-            *(done, total, total, finish and finish.isoformat(), id),
+            "UPDATE jobs SET done = min(max(done, ?), ?), total = ?, share = max(share, ?),"
+            " estimated_finish = ? WHERE id = ? AND state = 'running'",
+            *(status.done, status.total, status.total, status.share, finish, id),
         )
 
-    def succeed(self, id: str, archive: bytes, files: list[str]) -> None:
+    def succeed(self, id: str, write_archive: Callable[[IO[bytes]], object]) -> None:
         if id not in self.active():
             return
         self.folder(id).mkdir(exist_ok=True)
-        write_atomically(self.folder(id) / RESULT_ARCHIVE, archive)
+        with writing(self.folder(id) / RESULT_ARCHIVE) as file:
+            write_archive(file)
         sync(self._results)
-        if not self._end(id, "succeeded", files=json.dumps(files)):
-            shutil.rmtree(self.folder(id), ignore_errors=True)
+        succeeded = self._end(id, "succeeded")
+        shutil.rmtree(self.partials(id) if succeeded else self.folder(id), ignore_errors=True)
 
     def fail(self, id: str, error: str) -> None:
         self._end(id, "failed", error=error)
@@ -108,28 +119,39 @@ class Jobs:
     def delete(self, id: str) -> None:
         if (job := self.get(id)).active:
             raise ConflictError(f"job {id} is {job.state}; cancel it first")
-        # The files go first, since on a full disk the commit needs room.
-        shutil.rmtree(self.folder(id), ignore_errors=True)
+        self._remove_files(id)  # They go first, since on a full disk the commit needs room.
         self._database.execute("DELETE FROM jobs WHERE id = ?", id)
 
-    def files(self, id: str) -> list[str]:
-        row = self._row("SELECT state, error, files FROM jobs WHERE id = ?", id)
-        if row["state"] != "succeeded":
-            reason = f" ({row['error']})" if row["error"] else ""
-            raise ConflictError(f"job {id} has no results: its state is {row['state']}{reason}")
-        return json.loads(row["files"])
+    def sweep(self, id: str) -> None:
+        """Call this after writing a job's files, in case the job was deleted meanwhile."""
+        if self._database.execute("SELECT 1 FROM jobs WHERE id = ?", id).fetchone() is None:
+            self._remove_files(id)
 
     def folder(self, id: str) -> Path:
         """Where a job's result is, with the files rendered from it."""
         return self._results / id
 
-    def _end(self, id: str, state: State, error: str | None = None, files: str | None = None) -> bool:
+    def partials(self, id: str) -> Path:
+        """Holds a folder for each recent partial result."""
+        return self.folder(id) / "partial"
+
+    def tasks_file(self, id: str) -> Path:
+        return self._tasks / id / "tasks.sqlite"
+
+    def _remove_files(self, id: str) -> None:
+        for folder in (self.folder(id), self._tasks / id):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _end(self, id: str, state: State, error: str | None = None) -> bool:
+        execute = self._database.execute
         with self._database.transaction():
-            self._database.execute("DELETE FROM holds WHERE job = ?", id)
-            changed = self._database.execute(
-                "UPDATE jobs SET state = ?, error = ?, files = ?, finished_at = ?, estimated_finish = NULL,"
-                f" done = CASE WHEN ? THEN total ELSE done END WHERE id = ? AND {_ACTIVE}",
-                *(state, error, files, now(), state == "succeeded", id),
+            execute("DELETE FROM holds WHERE job = ?", id)
+            if state == "succeeded":
+                execute(f"UPDATE jobs SET done = total, share = 1 WHERE id = ? AND {_ACTIVE}", id)
+            changed = execute(
+                "UPDATE jobs SET state = ?, error = ?, finished_at = ?, estimated_finish = NULL"
+                f" WHERE id = ? AND {_ACTIVE}",
+                *(state, error, now(), id),
             )
             return changed.rowcount == 1
 
@@ -141,4 +163,7 @@ class Jobs:
 
 def _status(row: sqlite3.Row) -> JobStatus:
     columns = dict(row)
+    if row["estimated_finish"]:
+        left = datetime.fromisoformat(row["estimated_finish"]) - datetime.now(UTC)
+        columns["seconds_left"] = round(max(left.total_seconds(), 0), 1)
     return JobStatus.model_validate({**columns, "progress": columns, "size": json.loads(row["size"])})
