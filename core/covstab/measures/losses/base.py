@@ -12,6 +12,8 @@ from covstab.arrays import Array
 from covstab.component import Component
 from covstab.estimators.estimate import Estimate, Failures
 from covstab.measures.truth import Target, Truth
+from covstab.models.families import Model
+from covstab.models.inputs import Tables
 from covstab.models.populations import Population
 from covstab.models.sample import Sample, second_moment
 from covstab.models.streams import Streams
@@ -55,6 +57,9 @@ class Reference:
 class Loss(Component):
     @abstractmethod
     def score(self, estimate: Estimate, reference: Reference) -> Scores: ...
+
+    def check_for(self, model: Model, dim: int, tables: Tables) -> None:
+        """Raise `InputError` if it means nothing for this model."""
 
     def details(self, estimate: Estimate, reference: Reference) -> dict[str, Array]:
         """Further arrays that the tables need, each with one entry of a fixed shape for each replicate."""
