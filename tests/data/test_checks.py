@@ -168,6 +168,13 @@ ORDINARY = {
     "intensities": lambda random: random.lognormal(3, 1.5, (500, 5)).round(),
     "indicators": lambda random: (random.random((60, 8)) < 0.3).astype(int),
     "percentages": lambda random: random.integers(0, 100, (300, 4)),
+    "nine points": lambda random: random.binomial(8, 0.3, (200, 10)) + 1,
+    "rare events": lambda random: random.negative_binomial(1, 0.45, (100, 12)),
+    "no middle answer": lambda random: random.choice([-2, -1, 1, 2], (200, 5), p=[0.1, 0.1, 0.4, 0.4]),
+    "doses": lambda random: random.choice([0, 1, 2, 4, 8], (200, 3)),
+    "shares of a whole": lambda random: random.dirichlet(np.ones(5), 100),
+    "nearly alike": lambda random: random.normal(size=(100, 1)) + 0.01 * random.normal(size=(100, 3)),
+    "smooth spectra": lambda random: random.normal(size=(100, 20)).cumsum(1).cumsum(1),
 }
 
 

@@ -100,19 +100,3 @@ def test_prices_become_returns_oldest_first(save):
     assert dataset.ordered
     assert (dataset.summary.first_date, dataset.summary.last_date) == ("2024-01-03", "2024-01-04")
     np.testing.assert_allclose(read_table(path, values="prices", transform="log"), np.log1p(dataset.rows))
-
-
-@pytest.mark.parametrize(
-    "dates", [pd.bdate_range("2024-01-01", periods=60), pd.date_range("2019", periods=60, freq="ME")]
-)
-def test_no_return_spans_a_gap(save, dates):
-    prices = pd.DataFrame({"a": 1.01 ** np.arange(60), "b": 0.98 ** np.arange(60)}, index=dates)
-    prices.iloc[10, 0] = prices.iloc[20] = np.nan
-    dataset = load_dataset(save(prices.drop(dates[30:38]).to_csv()), ReadOptions(values="prices"))
-    np.testing.assert_allclose(dataset.rows, np.tile([0.01, -0.02], (46, 1)))
-    assert dataset.summary.dropped_rows == 5
-
-
-def test_prices_in_long_form_are_refused(save):
-    with pytest.raises(DataError, match="2024-01-02 occurs more than once"):
-        read_table(save("date,ticker,close\n2024-01-02,A,1\n2024-01-02,B,2\n"), values="prices")

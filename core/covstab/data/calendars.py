@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from covstab.arrays import Array
+from covstab.arrays import Array, Mask
 from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
 from covstab.errors import DataError
@@ -29,11 +29,71 @@ def in_time_order(frame: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd
     if not frame.index.is_monotonic_increasing:
         notes.understood["order"] = "sorted to oldest first"
         frame = frame.sort_index(kind="stable")
+    if options.values != "observations":
+        frame = _one_row_a_date(frame, notes)
     chosen = frame.loc[options.start : options.end]
     if not len(chosen):
         first, last = (show_date(date) for date in frame.index[[0, -1]])
         raise DataError(f"No row lies between `start` and `end`. The dates run from {first} to {last}.")
     return chosen
+
+
+def _one_row_a_date(frame: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+    """Join the rows of one date, and daily rows that are stamped at each market's own time."""
+    if frame.index.has_duplicates and (merged := _merged(frame, frame.index)) is not None:
+        notes.understood["calendar"] = "rows of the same date joined"
+        frame = merged
+    first = frame.iloc[:200]
+    if all(_merged(first, days) is None for days in _days(first.index)):
+        return frame  # Several rows a day are what the table is about.
+    if frame.index.is_normalized:
+        return frame
+    readings = [frame, *(_merged(frame, days) for days in _days(frame.index))]
+    best = max((reading for reading in readings if reading is not None), key=_shared_dates)
+    if len(best) == len(frame):
+        return frame
+    notes.understood["calendar"] = "rows of the same day joined"
+    return best
+
+
+def _days(stamps: pd.DatetimeIndex) -> list[pd.DatetimeIndex]:
+    """The day of each stamp, read as a closing time or as a local midnight in UTC.
+
+    Midnight in Auckland is 11:00 on the day before, and in Honolulu 10:00 on the day itself.
+    """
+    return [stamps.normalize(), (stamps + pd.Timedelta(hours=13.5)).normalize()]
+
+
+def _merged(frame: pd.DataFrame, dates: pd.DatetimeIndex) -> pd.DataFrame | None:
+    """One row for each of the rows' dates, or None if two rows disagree."""
+    grouped = frame.groupby(dates)
+    lowest = grouped.min()
+    return None if (lowest.to_numpy() < grouped.max().to_numpy()).any() else lowest
+
+
+def _shared_dates(frame: pd.DataFrame) -> tuple[int, int]:
+    """How many rows are complete, and how many of those are on weekdays."""
+    shared = frame.index[~np.isnan(frame.to_numpy()).any(axis=1)]
+    return len(shared), int((shared.day_of_week < _SATURDAY).sum())
+
+
+def closed_dates(gaps: Mask, dates: pd.DatetimeIndex) -> Mask:
+    """The rows without any price, and those where an asset has none for so short a time that it is no break.
+
+    A return is taken across them. Longer gaps, as before a listing, leave the dates to the others.
+    """
+    closed, complete = gaps.all(axis=1), ~gaps.any(axis=1)
+    calendar = dates[complete if complete.sum() > 2 else ~closed]
+    if len(calendar) < 2:
+        return closed
+    longest, days = longest_step(calendar), (dates - dates[0]).to_numpy() / np.timedelta64(1, "D")
+    edges = np.zeros(len(dates), int)  # Up by one where a short gap begins, and down where it ends.
+    for column in np.flatnonzero(gaps.any(axis=0)):
+        priced = np.flatnonzero(~gaps[:, column])
+        short = np.flatnonzero((np.diff(priced) > 1) & (np.diff(days[priced]) <= longest))
+        edges[priced[short] + 1] += 1
+        edges[priced[short + 1]] -= 1
+    return closed | (np.cumsum(edges) > 0)
 
 
 def steps_in_days(dates: pd.DatetimeIndex) -> Array:

@@ -11,8 +11,9 @@ from covstab.data._parsers.formats import read_frame
 from covstab.data.blocks import in_blocks
 from covstab.data.calendars import in_time_order, is_dated, periods_per_year, show_date
 from covstab.data.checks.declared import check_as_read
-from covstab.data.checks.gaps import complete_rows
+from covstab.data.checks.gaps import complete_rows, without_empty_columns
 from covstab.data.checks.hazards import check_rows
+from covstab.data.checks.jumps import check_jumps
 from covstab.data.dataset import Dataset
 from covstab.data.notes import Notes
 from covstab.data.options import DEFAULTS, MAX_BYTES, ReadOptions, Suspicion
@@ -55,7 +56,8 @@ def describe(path: Origin, options: ReadOptions = DEFAULTS, *, max_bytes: int = 
 
 
 def _read(origin: Origin, options: ReadOptions, max_bytes: int, notes: Notes) -> pd.DataFrame:
-    return in_time_order(read_frame(origin, options, max_bytes, notes), options, notes)
+    frame = without_empty_columns(read_frame(origin, options, max_bytes, notes), notes)
+    return in_time_order(frame, options, notes)
 
 
 @np.errstate(all="ignore")  # Constant, empty and infinite columns are findings.
@@ -79,7 +81,9 @@ def _examine(origin: Origin, options: ReadOptions, max_bytes: int) -> Dataset:
         message = f"A covariance needs two complete rows or more, and there are {len(rows)}."
         notes.error("too_few_rows", message)
     elif not notes.has("values", "infinite"):
-        check_rows(rows, frame.columns, index, options, notes)
+        check_rows(rows, frame.columns, options, notes)
+        if options.values != "observations":
+            check_jumps(rows, scale, frame.columns, index, options, notes)
 
     summary = _summary(frame, index, options, notes)
     return Dataset(

@@ -9,7 +9,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 MAX_BYTES = 2 * 1024**3
 
 Values = Literal["observations", "prices", "returns"]
-Suspicion = Literal["price_like", "not_prices", "matrix", "codes", "lost_rows", "transposed", "totals"]
+Suspicion = Literal[
+    "price_like", "not_prices", "matrix", "codes", "lost_rows", "transposed", "totals", "jumps", "statistics"
+]
 
 
 def _as_text(value: object) -> object:

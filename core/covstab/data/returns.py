@@ -6,7 +6,15 @@ import pandas as pd
 from covstab.arrays import Array
 from covstab.data._parsers.dates import DATE_NAME
 from covstab.data.blocks import in_blocks
-from covstab.data.calendars import is_dated, longest_step, periods_per_year, show_date, steps_in_days
+from covstab.data.calendars import (
+    closed_dates,
+    is_dated,
+    longest_step,
+    periods_per_year,
+    show_date,
+    steps_in_days,
+)
+from covstab.data.checks.gaps import complete_rows
 from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
 from covstab.errors import DataError
@@ -16,6 +24,8 @@ from covstab.text import listing, quoted
 def transformed(frame: pd.DataFrame, options: ReadOptions, notes: Notes) -> pd.DataFrame:
     if options.values == "observations":
         return _logarithms(frame, options.transform, notes)
+    if options.values == "prices":
+        _check_positive(frame)
     _check_order(frame, options.values, notes)
     log = options.transform == "log"
     if log:
@@ -81,7 +91,8 @@ def _check_order(frame: pd.DataFrame, values: str, notes: Notes) -> None:
         if index.has_duplicates:
             raise DataError(
                 f"The date {show_date(index[index.duplicated()][0])} occurs more than once, with different "
-                f"{values} for one asset. Remove one of the rows."
+                f"{values} for one asset. Remove one of the rows or, if those are not their dates, add "
+                f"{quoted(index.name or '')} to `exclude`."
             )
     elif index.dtype == "str" and DATE_NAME.fullmatch(index.name or ""):
         raise DataError(
@@ -92,13 +103,18 @@ def _check_order(frame: pd.DataFrame, values: str, notes: Notes) -> None:
         notes.warn("undated", f"No dates were found, so the {values} are taken to run from oldest to newest.")
 
 
-def _from_prices(frame: pd.DataFrame, log: bool, notes: Notes) -> pd.DataFrame:
+def _check_positive(frame: pd.DataFrame) -> None:
     if low := _reaching(frame, 0):
         raise DataError(
             f"`values` is prices, but there are values <= 0 in {listing(low)}, down to "
             f"{np.nanmin(frame.to_numpy()):g}. If these are returns or other observations, set `values` to "
             "returns or observations. If such a value marks a gap, add it to `missing`."
         )
+
+
+def _from_prices(frame: pd.DataFrame, log: bool, notes: Notes) -> pd.DataFrame:
+    if is_dated(frame):
+        frame = _on_open_dates(frame, notes)
     returns = _changes(frame.to_numpy(), log)
     if is_dated(frame) and len(returns):
         breaks = steps_in_days(frame.index) > longest_step(frame.index)
@@ -108,6 +124,23 @@ def _from_prices(frame: pd.DataFrame, log: bool, notes: Notes) -> pd.DataFrame:
             message = f"Returns across a break in the dates were dropped: those to {listing(ends, 4)}."
             notes.warn("breaks", message)
     return pd.DataFrame(returns, index=frame.index[1:], columns=frame.columns, copy=False)
+
+
+def _on_open_dates(frame: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+    gaps = np.isnan(frame.to_numpy())
+    if not gaps.any():
+        return frame
+    closed, empty = closed_dates(gaps, frame.index), gaps.all(axis=1)
+    partly = closed & ~empty
+    if 2 * partly.sum() > (~empty).sum():
+        complete_rows(frame, False, notes)  # Reports the loss, and the columns that cause it.
+    elif closed.any():
+        absent = list(frame.columns[gaps[partly].any(axis=0)])
+        which = (
+            f"some assets have no price, such as {listing(absent, 4)}" if absent else "there are no prices"
+        )
+        notes.warn("calendar", f"Returns are taken across {closed.sum():,} dates on which {which}.", absent)
+    return frame[~closed]
 
 
 def _changes(prices: Array, log: bool) -> Array:

@@ -14,6 +14,8 @@ from covstab.data._parsers import cells
 from covstab.data._parsers.arrow import as_floats, is_numeric
 from covstab.data._parsers.raw import RawTable
 from covstab.data.blocks import in_blocks
+from covstab.errors import DataError
+from covstab.text import quoted
 
 
 @dataclass(frozen=True)
@@ -23,22 +25,47 @@ class Columns:
     text: set[int] = field(default_factory=set)  # The columns of words.
     mixed: dict[int, int] = field(default_factory=dict)  # Columns of numbers, and a bad cell's row.
 
-    def in_use(self) -> Mask:
-        """The rows that have a value."""
-        return np.logical_or.reduce(~np.isnan(self.values), axis=0)
-
-    def strings(self, number: int) -> pa.Array:
-        return self.raw.column(number).cast(pa.large_string())
-
-    def is_unused(self, number: int) -> bool:
-        """A margin, or a separator at the end of each line, makes a column without name or values."""
-        values = self.values[number]
-        empty = np.isnan(values[0]) and np.isnan(values).all()
-        return bool(empty) and not self.raw.names[number] and number not in self.text
+    @cached_property
+    def names(self) -> list[str]:
+        names = self.raw.names
+        return names if any(names) else [f"v{number + 1}" for number in range(len(names))]
 
     @cached_property
     def first(self) -> int:
         return next((number for number in range(len(self.values)) if not self.is_unused(number)), 0)
+
+    def in_use(self, numbers: Sequence[int] | slice = slice(None)) -> Mask:
+        """The rows that have a value in one of these columns."""
+        return np.logical_or.reduce(~np.isnan(self.values[numbers]), axis=0)
+
+    def strings(self, number: int) -> pa.Array:
+        return self.raw.column(number).cast(pa.large_string())
+
+    def is_empty(self, number: int) -> bool:
+        """Of numbers, as a column of text is."""
+        values = self.values[number]
+        return bool(np.isnan(values[0]) and np.isnan(values).all())
+
+    def is_unused(self, number: int) -> bool:
+        """A margin, or a separator at the end of each line, makes a column without name or values."""
+        return not self.raw.names[number] and number not in self.text and self.is_empty(number)
+
+    def is_whole(self, number: int) -> bool:
+        return not (self.values[number] % 1 > 0).any()
+
+    def check_numbers(self, number: int) -> None:
+        """Refuse a column of numbers that has a word in it."""
+        if number not in self.mixed:
+            return
+        row = self.mixed[number]
+        cell = self.strings(number)[row : row + 1]
+        fix = "Correct it, add it to `missing` if it marks a gap, or add the column to `exclude`."
+        if cells.are_numbers(cell)[0]:
+            fix = "Set `decimal` to point or comma, and use one of them throughout."
+        raise DataError(
+            f"In {self.raw.place(row)}, column {quoted(self.names[number] or number + 1)}, "
+            f"{quoted(cell[0])} cannot be read as a number. {fix}"
+        )
 
 
 def read_columns(raw: RawTable, marks: Sequence[str]) -> Columns:
@@ -102,6 +129,8 @@ def _read_written(columns: Columns, written: dict[int, pa.Array], marks: Sequenc
 def _are_text(joined: pa.Array, count: int, marks: Sequence[str]) -> Mask:
     """Which columns have more distinct words than numbers. A measurement that is mostly 'n.d.' has not."""
     distinct = pc.unique(joined)
-    votes = np.where(cells.are_numbers(distinct), -1, 1) * ~cells.are_missing(distinct, marks)
+    votes = np.where(cells.are_numbers(distinct), -1, 1)
+    votes[cells.are_missing(distinct, marks)] = 0
     codes = np.sort(np.asarray(pc.index_in(joined, distinct)).reshape(count, -1), axis=1)
-    return (votes[codes] * (np.diff(codes, axis=1, prepend=-1) > 0)).sum(axis=1) > 0
+    is_new = np.diff(codes, axis=1, prepend=-1) > 0
+    return (votes[codes] * is_new).sum(axis=1) > 0

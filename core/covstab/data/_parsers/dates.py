@@ -15,11 +15,9 @@ from covstab.data._parsers.cells import are_missing, spread, tidy
 from covstab.errors import DataError
 from covstab.text import quoted
 
-DATE_NAME = re.compile(
-    r"(.*[ _.])?(date|dates|datetime|timestamp|datum|fecha|data|time|day|month|year|period|yyyymm(dd)?)",
-    re.IGNORECASE,
-)
-_SURELY_DATES = re.compile(r"(.*[ _.])?(dates?|datetime|timestamp|datum|fecha)", re.IGNORECASE)
+_SURELY = r"(data|trade)?dates?|datetime|timestamp|datum|fecha"
+SURELY_DATES = re.compile(rf"(.*[ _.])?({_SURELY})", re.IGNORECASE)
+DATE_NAME = re.compile(rf"(.*[ _.])?({_SURELY}|data|time|day|month|year|period|yyyymm(dd)?)", re.IGNORECASE)
 _CORRECT = "Correct it, or add the column to `exclude`."
 _PUNCTUATION = r"[-/., ]+"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?")
@@ -106,15 +104,21 @@ def _iso(cells: pa.Array) -> pd.Series:
     return (local if local.nunique() == utc.nunique() else utc).dt.tz_localize(None)
 
 
-def dates_from_numbers(values: Array, name: str, place: Callable[[int], str]) -> pd.DatetimeIndex | None:
+def dates_from_numbers(
+    values: Array, name: str, place: Callable[[int], str], needed: Callable[[], Mask], any_order: bool = False
+) -> pd.DatetimeIndex | None:
     """20240131, 202401, 2024, spreadsheet serials and Unix times, in a column that may hold dates."""
-    surely = bool(_SURELY_DATES.fullmatch(name))
-    steps, whole = np.diff(values), not (values % 1 > 0).any()
-    if not surely and not ((steps > 0).all() or (steps < 0).all()):
+    surely = bool(SURELY_DATES.fullmatch(name))
+    if not (surely or any_order or (values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all()):
         return None
-    named, middle = bool(DATE_NAME.fullmatch(name)), np.median(np.nan_to_num(values))
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return None
+    named, whole, middle = bool(DATE_NAME.fullmatch(name)), not (known % 1).any(), np.median(known)
 
-    layouts = {"%Y%m%d": 1e4} | ({"%Y%m": 1e2, "%Y": 1} if named or not name else {})
+    layouts = {"%Y%m%d": 1e4}
+    if named or not name:
+        layouts |= {"%Y%m": 1e2, "%Y": 1}
     layout = next((layout for layout, scale in layouts.items() if 1700 <= middle / scale < 2200), None)
     if layout and whole:
         digits = np.nan_to_num(values).astype(np.int64).astype(str)
@@ -125,7 +129,11 @@ def dates_from_numbers(values: Array, name: str, place: Callable[[int], str]) ->
         dates = pd.to_datetime(values, unit="s" if middle < 5e9 else "ms", errors="coerce")
     else:
         return None
-    if dates.hasnans and surely:
-        row = int(dates.isna().argmax())
+    if not dates.hasnans:
+        return dates
+    if not surely:
+        return None
+    if len(undated := np.flatnonzero(dates.isna() & needed())):
+        row = int(undated[0])
         raise DataError(f"In {place(row)}, {values[row]:.15g} is not a date like the others. {_CORRECT}")
-    return None if dates.hasnans else dates
+    return dates

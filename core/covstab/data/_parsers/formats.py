@@ -14,6 +14,7 @@ from covstab.data._parsers.arrays import read_npy
 from covstab.data._parsers.bulk import read_bulk
 from covstab.data._parsers.delimited import read_text
 from covstab.data._parsers.frames import from_memory
+from covstab.data._parsers.gct import check_count
 from covstab.data._parsers.layout import find_table
 from covstab.data._parsers.parquet import read_parquet
 from covstab.data._parsers.raw import RawTable, check_size
@@ -40,7 +41,10 @@ _UNSUPPORTED = {
 def read_frame(origin: Origin, options: ReadOptions, max_bytes: int, notes: Notes) -> pd.DataFrame:
     """The chosen variables as columns, in the table's order of rows."""
     try:
-        return to_frame(_open(origin, options, max_bytes, notes), options, notes)
+        raw = _open(origin, options, max_bytes, notes)
+        if raw.declared_rows is not None:
+            check_count("rows", raw.declared_rows, len(raw.lines))
+        return to_frame(raw, options, max_bytes, notes)
     except (DataError, MemoryError):
         raise
     except Exception as error:

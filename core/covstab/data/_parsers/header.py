@@ -8,7 +8,7 @@ import numpy as np
 
 from covstab.arrays import Indices, Mask
 from covstab.data._parsers import cells
-from covstab.data._parsers.dates import looks_like_date
+from covstab.data._parsers.dates import SURELY_DATES, looks_like_date
 from covstab.data._parsers.grid import Grid
 from covstab.data._parsers.raw import as_name
 from covstab.errors import DataError
@@ -69,25 +69,32 @@ def worded_header(above: list[Line], data: Line) -> tuple[int, list[str]] | None
     def merit(line: Line) -> tuple[bool, bool, int, int]:
         distinct = len({line.texts[column] for column in line.words})
         fits = abs(len(line.texts) - len(data.texts)) <= 1
-        return fits, not line.is_comment, distinct, line.row if len(data.texts) <= 2 else -line.row
+        # Of two such lines, the upper is a title in a narrow table. In a wide one, the lower holds units.
+        position = line.row if len(data.texts) <= 2 else -line.row
+        return fits, not line.is_comment, distinct, position
 
     best = max((line for line in block if line.heads(data)), key=merit, default=None)
     if best is None:
         return None
-    names = best.names
     if len(set(best.filled)) < len(best.filled):
-        # Names repeat under group names, such as Close and Volume above the same tickers.
         for line in block:
-            if abs(line.row - best.row) == 1 and len(line.texts) == len(names) and line.words[1:].size:
-                group = ""
-                for column, (text, name) in enumerate(zip(line.texts, best.names, strict=True)):
-                    if name and column not in data.words:
-                        group = text or group
-                        names[column] = (
-                            f"{group} {name}" if line.row < best.row else f"{name} {text}"
-                        ).strip()
-                break
-    return best.row, names
+            if abs(line.row - best.row) == 1 and len(line.texts) == len(best.names) and len(line.words) > 1:
+                return best.row, _with_groups(best, line, data)
+    return best.row, best.names
+
+
+def _with_groups(header: Line, groups: Line, data: Line) -> list[str]:
+    """Names that repeat, each with its group's name: Close and Volume above the same tickers."""
+    names, group, labels = list(header.names), "", set(data.words.tolist())
+    # Where each group has its own column of dates, the group's name stands above that.
+    labels_repeat = header.names.count(header.names[0]) > 1
+    for column, (text, name) in enumerate(zip(groups.texts, header.names, strict=True)):
+        is_variable = name and column not in labels and not SURELY_DATES.fullmatch(name)
+        if text and (is_variable or labels_repeat):
+            group = text
+        if is_variable:
+            names[column] = (f"{group} {name}" if groups.row < header.row else f"{name} {text}").strip()
+    return names
 
 
 def is_numbered_header(line: Line, below: list[Line]) -> bool:

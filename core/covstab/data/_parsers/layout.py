@@ -1,7 +1,7 @@
 """Finding the table among titles, comments, footers and other tables."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 import numpy as np
@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from covstab.arrays import Indices, Mask
-from covstab.data._parsers import cells
+from covstab.data._parsers import cells, gct
 from covstab.data._parsers.dates import looks_like_date
 from covstab.data._parsers.grid import Grid
 from covstab.data._parsers.header import Line, is_numbered_header, worded_header
-from covstab.data._parsers.raw import RawTable, check_size
+from covstab.data._parsers.raw import WORDS_ADVICE, RawTable, check_size
 from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
 from covstab.errors import DataError
@@ -40,9 +40,15 @@ def find_table(grid: Grid, options: ReadOptions, max_bytes: int, notes: Notes) -
     filled = numeric.copy()
     filled[~numeric] = grid.any(np.flatnonzero(~numeric), cells.are_filled)
     if not numeric.any():
-        raise DataError("The file holds no numbers." if filled.any() else "The file is empty.")
+        raise DataError(
+            f"The file holds no numbers. {WORDS_ADVICE}" if filled.any() else "The file is empty."
+        )
 
-    heads = [_first_head(grid, numeric, options.header)]
+    counts = gct.read_counts(grid) if options.header is None else None
+    if counts:
+        heads = [_Head(gct.HEADER_ROW, Line(grid, gct.HEADER_ROW).names, counts.first_row)]
+    else:
+        heads = [_first_head(grid, numeric, options.header)]
     repeats = _add_later_heads(grid, numeric, filled, heads)
     number = _choose(grid, heads, options.table)
     head = heads[number]
@@ -57,7 +63,9 @@ def find_table(grid: Grid, options: ReadOptions, max_bytes: int, notes: Notes) -
     if len(heads) > 1:
         notes.understood["table"] = f"{number + 1} of {len(heads)}: {_title(grid, head)}"
     else:
-        filled[rows] = filled[[] if head.row is None else head.row] = False
+        filled[rows] = False
+        if head.row is not None:
+            filled[head.row] = False
         notes.skipped = (np.flatnonzero(filled) + 1).tolist()
 
     names = _fit_names(grid, head, rows, numeric)
@@ -65,7 +73,14 @@ def find_table(grid: Grid, options: ReadOptions, max_bytes: int, notes: Notes) -
     decimal = options.decimal or cells.decimal_mark(_sample(grid, rows, len(names)), grid.separator)
     if decimal == "comma":
         notes.understood["decimal"] = decimal
-    return RawTable(names, grid.columns(rows), rows + 1, decimal, unit)
+    table = RawTable(names, grid.columns(rows), rows + 1, decimal, unit)
+    if counts is None:
+        return table
+    notes.understood["layout"] = "GCT"
+    gct.check_count(
+        "columns", counts.columns, max(j + 1 for j, name in enumerate(names) if name) - counts.labels
+    )
+    return replace(table, labels=counts.labels, declared_rows=counts.rows)
 
 
 def _lines_above(grid: Grid, row: int, first: int) -> list[Line]:
@@ -87,7 +102,8 @@ def _first_head(grid: Grid, numeric: Mask, header: int | None) -> _Head:
         return line.is_comment or (width > 2 and (odd or (len(line.filled) == 2 and 0 in line.words)))
 
     preamble = list(takewhile(is_note, (Line(grid, int(row)) for row in rows)))
-    data = Line(grid, int(rows[len(preamble) % len(rows)]))
+    # If every line looks like a note, none is.
+    data = Line(grid, int(rows[len(preamble)] if len(preamble) < len(rows) else rows[0]))
     # A table whose first rows are mostly gaps looks like a preamble at first.
     sparse = takewhile(lambda line: not line.is_comment and len(line.texts) == width, reversed(preamble))
     start = min([data.row, *(line.row for line in sparse)])
@@ -142,8 +158,10 @@ def _title(grid: Grid, head: _Head) -> str:
 
 
 def _choose(grid: Grid, heads: list[_Head], wanted: int | None) -> int:
-    if len(heads) == (wanted or 1) or (wanted and wanted < len(heads)):
-        return (wanted or 1) - 1
+    if wanted is None and len(heads) == 1:
+        return 0
+    if wanted is not None and wanted <= len(heads):
+        return wanted - 1
     if len(heads) == 1:
         raise DataError(f"`table` is {wanted}, but the file holds one table.")
     titles = "; ".join(f"{number} for {_title(grid, head)}" for number, head in enumerate(heads[:20], 1))
@@ -176,7 +194,8 @@ def _data_rows(grid: Grid, head: _Head, rows: Indices, numeric: Mask, notes: Not
         return bool(_TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label)) and label not in head.names
 
     units = [index for index in range(min(first, _REACH)) if is_text(Line(grid, rows[index]))]
-    tail = [Line(grid, row) for row in rows[: max(first, min(last, len(rows)) - _REACH) : -1][: 2 * _REACH]]
+    tail_start = max(first, last - _REACH, len(rows) - 2 * _REACH - 1) + 1
+    tail = [Line(grid, row) for row in reversed(rows[tail_start:])]
     footer = list(takewhile(is_footnote, tail))
     totals = list(takewhile(is_summary, tail[len(footer) :]))
     # MAX is also a gene, so the lesser statistics go only in the company of a total or a mean.
@@ -205,6 +224,7 @@ def _fit_names(grid: Grid, head: _Head, rows: Indices, numeric: Mask) -> list[st
             names.insert(0, "")
     width = max(len(names), len(head.names)) if head.names else usual
     wrong = (widths < min(width, max(len(names), usual))) | grid.any(rows, cells.are_filled, first=width)
+    # A line of nothing but gaps may have any length.
     wrong[wrong] = grid.any(rows[wrong], lambda some: ~cells.are_missing(some))
     if wrong.any():
         row = rows[wrong][0]

@@ -13,6 +13,7 @@ from covstab.arrays import Array, Indices
 from covstab.errors import DataError
 
 MAX_COLUMNS = 200_000
+WORDS_ADVICE = "If answers are written as words, such as 'Agree', export them as numbers."
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class RawTable:
     decimal: str | None = "point"  # None: nothing in the file tells.
     unit: str = "row"
     labels: int = 0  # How many of the first columns are known to describe the rows, and are no variables.
+    declared_rows: int | None = None  # Where the file states their number, as GCT does.
     numbers: Array | None = None  # The same columns as rows of floats, if the format gives them so.
     unread: Sequence[int] = ()  # The columns that `numbers` leaves to be filled in.
 

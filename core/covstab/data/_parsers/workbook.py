@@ -30,6 +30,11 @@ def read_workbook(content: bytes, options: ReadOptions, max_bytes: int, notes: N
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # About styles and extensions that it drops.
         book = openpyxl.load_workbook(BytesIO(content), read_only=True, data_only=True, keep_links=False)
+        if not book.worksheets:
+            raise DataError(
+                "The workbook has no sheet that can be read, as when it is saved as Strict Open XML. Save it "
+                "as an ordinary Excel workbook, or as CSV."
+            )
         sheet = _choose(book.worksheets, options.sheet, max_bytes)
         notes.understood["sheet"] = sheet.title
         return Grid.from_rows(list(_rows(sheet, max_bytes, "," if options.decimal == "comma" else ".")))

@@ -7,12 +7,16 @@ import pandas as pd
 
 from covstab.arrays import Array, Mask
 from covstab.data._parsers.dates import looks_like_date
+from covstab.data.calendars import is_dated
+from covstab.data.checks.codes import check_codes
+from covstab.data.checks.totals import check_total_columns, check_total_row
 from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
 from covstab.text import listing
 
-_CODES = (-99.99, -999.99, -99.9, -999.9, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999)
-_GENES = re.compile(r"(gene|probe|transcript|ensembl|entrez|hugo).*|symbol|id_ref", re.IGNORECASE)
+_GENES = re.compile(
+    r"(gene|probe|transcript|ensembl|entrez|hugo)(s|id|name|symbol|set.*|[ _.].*)?|id_ref", re.IGNORECASE
+)
 
 
 def check_as_read(frame: pd.DataFrame, options: ReadOptions, notes: Notes) -> None:
@@ -24,27 +28,27 @@ def check_as_read(frame: pd.DataFrame, options: ReadOptions, notes: Notes) -> No
         notes.error("infinite", f"There are infinite values in {listing(infinite)}. {fix}", infinite)
     elif huge := list(names[np.fmax(-low, high) > 1e150]):
         notes.error("infinite", f"Values in {listing(huge)} are too large to square. Rescale them.", huge)
-    _check_codes(values, names, low, high, notes)
+    check_codes(values, names, low, high, notes)
     if is_symmetric(values) and len(values) > 1 and (values.diagonal() > 0).all():
         notes.error(
             "matrix",
             "The table is square and symmetric: a covariance, correlation or precision matrix, not rows of "
             "data. Give it as a matrix, or give the rows that it came from.",
         )
-    _check_orientation(frame, options, notes)
-    if len(values) > 2 and notes.numbered and _ends_in_total(values):
-        notes.error("totals", "The last row is the sum of the others. Remove it, or label it Total.")
+    if not options.transpose:
+        _check_orientation(frame, notes)
+    elif options.values == "observations":
+        _check_counts(frame, notes)
+    if not is_dated(frame):
+        check_total_row(values, notes)
 
     recent = recent_rows(values)
     if options.values == "prices":
         _check_prices(recent, names, notes)
-    elif (walks := _walk_like(recent) & (low > 0)).any():
-        found = list(names[walks])
-        message = f"Values in {listing(found)} drift like prices, so their covariance mostly measures trends."
-        if walks.mean() > 0.5:
-            notes.error("price_like", f"{message} Set `values` to prices to use returns.", found)
-        else:
-            notes.warn("price_like", message, found)
+    else:
+        _check_not_prices(recent, low > 0, names, options.values, notes)
+    if not notes.has("matrix", "infinite", "transposed"):
+        check_total_columns(recent, names, notes)
 
 
 def recent_rows(values: Array) -> Array:
@@ -61,50 +65,48 @@ def is_symmetric(values: Array) -> bool:
     return not (differs | (np.isnan(values) & np.isnan(values.T))).any()
 
 
-def _ends_in_total(values: Array) -> bool:
-    last = values[-1]
-    if (
-        len(values) < 5
-        or np.count_nonzero(last) < 2
-        or not np.isclose(np.nansum(values[:-1, 0]), last[0], 1e-3)
-    ):
-        return False
-    return bool(np.allclose(np.nansum(values[:-1], axis=0), last, rtol=1e-3, atol=0))
-
-
-def _check_codes(values: Array, names: pd.Index, low: Array, high: Array, notes: Notes) -> None:
-    found: dict[str, float] = {}
-    for extremes in (low, high):
-        for column in np.flatnonzero(np.isin(extremes, _CODES) & ((extremes < 0) == (extremes is low))):
-            code, series = extremes[column], values[:, column]
-            rest = series[(series != code) & ~np.isnan(series) & ~np.isin(series, _CODES[:2])]
-            repeats = np.count_nonzero(series == code)
-            if code % 1 and repeats > 1:
-                found[names[column]] = code
-            elif len(rest) >= 5 and np.ptp(rest):
-                distance = abs(rest - code).min() / np.ptp(rest)
-                # One count of 99 among thousands of genes is chance.
-                if distance > (1 if code < 0 else 5) and (code < 0 or repeats > 1 or len(names) <= 100):
-                    found[names[column]] = code
-    if found:
-        codes = " and ".join(f"{code:g}" for code in sorted(set(found.values())))
-        message = f"The value {codes} in {listing(list(found))} looks like a code for a gap."
-        notes.error("codes", f"{message} Add {codes} to `missing`.", list(found))
-
-
-def _check_orientation(frame: pd.DataFrame, options: ReadOptions, notes: Notes) -> None:
-    if options.transpose:
-        return
-    labelled = frame.index.dtype == "str" and len(frame) > frame.shape[1]
+def _check_orientation(frame: pd.DataFrame, notes: Notes) -> None:
+    name, labelled = frame.index.name or "", not notes.numbered and not is_dated(frame)
     if looks_like_date(frame.columns[0]) and looks_like_date(frame.columns[-1]):
         sign = "The column names are dates"
-    elif labelled and (
-        _GENES.fullmatch(frame.index.name or "") or re.match(r"ENS\w*G\d", str(frame.index[0]))
-    ):
+    elif notes.understood.get("layout") == "GCT":
+        sign = "The rows of a GCT file are genes"
+    elif labelled and (_GENES.fullmatch(name) or re.match(r"ENS\w*G\d", str(frame.index[0]))):
         sign = "The rows are named as genes"
+    elif labelled and name.lower() == "symbol" and len(frame) > frame.shape[1]:
+        sign = "The rows are named by symbols"
     else:
         return
     notes.error("transposed", f"{sign}, but each column is read as a variable. Set `transpose`.")
+
+
+def _check_counts(frame: pd.DataFrame, notes: Notes) -> None:
+    """Statistics that were saved beside counts, under whatever name, are the few that have fractions."""
+    values = frame.to_numpy()[:, :200]
+    fractional = (values % 1 > 0).mean(axis=1) > 0.5
+    if not 0 < fractional.mean() < 0.5 or values.shape[1] < 10 or is_dated(frame):
+        return
+    counts = values[~fractional]
+    if not (counts % 1 > 0).any() and np.nanmin(counts) >= 0 and np.nanmax(counts) > 100:
+        found = list(frame.index[fractional])
+        message = f"The file's other columns hold counts, so {listing(found)} look like statistics of them."
+        notes.error("statistics", f"{message} Add {listing(found, 30)} to `exclude`.", found)
+
+
+def _check_not_prices(recent: Array, positive: Mask, names: pd.Index, values: str, notes: Notes) -> None:
+    walks = _walk_like(recent) & positive
+    found = list(names[walks])
+    message = f"Values in {listing(found)} drift like prices, so their covariance mostly measures trends."
+    if walks.mean() > 0.5:
+        notes.error("price_like", f"{message} Set `values` to prices to use returns.", found)
+    elif values == "returns" and len(recent) >= 20 and positive.mean() > 0.5:
+        found = list(names[positive])
+        message = f"Values in {listing(found)} are never negative, as returns would be."
+        notes.error(
+            "price_like", f"{message} Set `values` to prices or, from gross returns, subtract 1.", found
+        )
+    elif found:
+        notes.warn("price_like", message, found)
 
 
 def _roughness(values: Array) -> Array:
@@ -126,8 +128,12 @@ def _walk_like(values: Array) -> Mask:
     return walks
 
 
+def are_volumes(names: pd.Index) -> Mask:
+    return np.asarray(names.str.contains(r"\bvolume\b", case=False))
+
+
 def _check_prices(prices: Array, names: pd.Index, notes: Notes) -> None:
-    if volumes := [name for name in names if re.search(r"\bvolume\b", name, re.IGNORECASE)]:
+    if volumes := list(names[are_volumes(names)]):
         message = f"Volumes are not prices: {listing(volumes)}. Keep one price for each asset with `columns`."
         notes.error("not_prices", message, volumes)
     elif (noisy := _roughness(prices) > 1.3).any():
@@ -135,7 +141,9 @@ def _check_prices(prices: Array, names: pd.Index, notes: Notes) -> None:
         message = f"Values in {listing(found)} do not follow on from row to row as prices do."
         if noisy.mean() > 0.5:
             notes.error(
-                "not_prices", f"{message} If they are not prices, set `values` to observations.", found
+                "not_prices",
+                f"{message} If they are not prices, set `values` to observations or returns.",
+                found,
             )
         else:
             notes.warn("not_prices", message, found)

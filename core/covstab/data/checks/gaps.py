@@ -8,11 +8,22 @@ from covstab.data.notes import Notes
 from covstab.text import listing
 
 
+def without_empty_columns(frame: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+    values = frame.to_numpy()
+    empty = np.isnan(values[:1]).all(axis=0) & np.isnan(values[-1:]).all(axis=0)
+    empty[empty] = np.isnan(values[:, empty]).all(axis=0)
+    if not empty.any() or empty.all():
+        return frame
+    names = list(frame.columns[empty])
+    notes.warn("empty", f"Columns without any value were left out: {listing(names)}.", names)
+    return frame.loc[:, ~empty]
+
+
 def complete_rows(frame: pd.DataFrame, prices: bool, notes: Notes) -> Mask:
     """Which rows have no gap. Losing some is a warning, and losing most an error."""
     gaps = np.isnan(frame.to_numpy())
     complete = ~gaps.any(axis=1)
-    if complete.all():
+    if complete.all() or notes.has("lost_rows"):
         return complete
 
     # A row without any value, such as a holiday, is no loss and no column's fault.
@@ -41,9 +52,12 @@ def _by_dates(frame: pd.DataFrame, complete: Mask, in_use: Mask, prices: bool) -
     first, last = kept[[0, -1]]
     if 2 * len(kept) < in_use[first : last + 1].sum():
         return ""
-    # A return needs the price before it.
-    bounds = [f"`start` to {frame.index[first - prices].date()}"] if first else []
-    bounds += [f"`end` to {frame.index[last].date()}"] if in_use[last + 1 :].any() else []
+    bounds = []
+    if first:
+        start = first - 1 if prices else first  # A return needs the price before it.
+        bounds.append(f"`start` to {frame.index[start].date()}")
+    if in_use[last + 1 :].any():
+        bounds.append(f"`end` to {frame.index[last].date()}")
     return f"For all {frame.shape[1]:,} columns over {len(kept):,} rows, set {' and '.join(bounds)}."
 
 
@@ -56,9 +70,9 @@ def _by_columns(frame: pd.DataFrame, gaps: Mask, worst: list[int]) -> str:
     in_use = ~gaps.all(axis=1)
     rows = np.cumsum(np.bincount(needed[in_use], minlength=len(worst) + 1))
     columns = frame.shape[1] - np.arange(len(rows))
-    cells = rows * columns * (2 * rows >= in_use.sum()) * (columns >= 2)
+    cells = np.where((2 * rows >= in_use.sum()) & (columns >= 2), rows * columns, 0)
     if not cells.any():
-        return "Too few columns have values in the same rows."
+        return "Too few columns have values in the same rows. Choose some that do with `columns`."
     best = int(cells.argmax())
     names = listing(list(frame.columns[worst[:best]]), 30)
     return f"For {columns[best]:,} columns over {rows[best]:,} rows, add to `exclude`: {names}."

@@ -1,20 +1,15 @@
-"""Signs that the rows will trouble an estimator: constants, copies, zeros, skew and stock splits."""
+"""Signs that the rows will trouble an estimator: constants, copies, zeros and skew."""
 
 import numpy as np
 import pandas as pd
 
 from covstab.arrays import Array, Indices, Mask
-from covstab.data.blocks import in_blocks
-from covstab.data.calendars import show_date
-from covstab.data.checks.declared import recent_rows
 from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
 from covstab.text import listing
 
-_SPLITS = np.log([2, 3, 4, 5, 7, 8, 10, 20])
 
-
-def check_rows(rows: Array, names: pd.Index, index: pd.Index, options: ReadOptions, notes: Notes) -> None:
+def check_rows(rows: Array, names: pd.Index, options: ReadOptions, notes: Notes) -> None:
     """Checks of the complete rows that estimators will see. None of these refuses the data."""
 
     def warn(kind: str, flags: Mask, message: str) -> None:
@@ -38,9 +33,7 @@ def check_rows(rows: Array, names: pd.Index, index: pd.Index, options: ReadOptio
         "These columns are mostly exact zeros, as stale prices and rare counts are: {}. Their variance may "
         "be understated, and robust estimates of it may be zero.",
     )
-    if options.values == "prices":
-        _check_splits(rows, options.transform == "log", names, index, notes)
-    elif options.values == "observations" and len(rows) >= 20:
+    if options.values == "observations" and len(rows) >= 20:
         skewness = np.einsum("ij,ij,ij->j", scores, scores, scores) * np.sqrt(len(sample))
         loggable = options.transform == "none" and sample.min() >= 0
         fix = " Consider setting `transform` to log or log1p." if loggable else ""
@@ -78,25 +71,3 @@ def _check_duplicates(rows: Array, scores: Array, varies: Mask, names: pd.Index,
             f"These columns are copies of each other, up to units: {shown}. Add the copies to `exclude`."
         )
         notes.warn("duplicate", message, list(labels[np.concatenate(groups)]))
-
-
-def _check_splits(returns: Array, log: bool, names: pd.Index, index: pd.Index, notes: Notes) -> None:
-    large = np.empty(returns.shape, dtype=bool)
-    in_blocks(lambda block: np.greater(abs(returns[block]), 0.4, out=large[block]), *returns.shape)
-    rows, columns = np.divmod(np.flatnonzero(large), len(names))
-    moves = returns[rows, columns] if log else np.log1p(returns[rows, columns])
-    usual = np.median(abs(recent_rows(returns)), axis=0)[columns]
-    splits = (abs(abs(moves)[:, None] - _SPLITS).min(axis=1) < 0.06) & (abs(moves) > 15 * usual)
-    if splits.any():
-        row, column = rows[splits][0], columns[splits][0]
-        when = (
-            f"on {show_date(index[row])}" if isinstance(index, pd.DatetimeIndex) else f"in return {row + 1}"
-        )
-        found = list(names[np.unique(columns[splits])])
-        notes.warn(
-            "splits",
-            f"Prices jump by a whole ratio, as at a stock split, in {listing(found)}. The first of "
-            f"{splits.sum():,} such jumps is {names[column]}'s {np.expm1(moves[splits][0]):+.0%} {when}. "
-            "Check that the prices are adjusted.",
-            found,
-        )
