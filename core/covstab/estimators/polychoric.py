@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from covstab.arrays import Array, Indices, Mask
+from covstab.estimators.definite import semidefinite
 from covstab.estimators.polychoric_tables import FAR, Crosstabs, normal_density
 from covstab.lazy import lazy
-from covstab.matrices import outer, symmetrized, unit_diagonal
+from covstab.matrices import outer, symmetrized
 
 MOST_CATEGORIES = 11
 """Those of a scale from 0 to 10."""
@@ -31,16 +32,6 @@ def polychoric_scatter(rows: Array, weights: Array | None = None) -> Array:
         latent = Latent(sample, weights)
         scatters[replicate] = semidefinite(latent.correlation) * outer(latent.sd)
     return scatters
-
-
-def semidefinite(correlation: Array) -> Array:
-    """The same with negative eigenvalues set to zero, and the unit diagonal restored."""
-    try:
-        np.linalg.cholesky(correlation)
-    except np.linalg.LinAlgError:
-        values, vectors = np.linalg.eigh(correlation)
-        return unit_diagonal(symmetrized((vectors * values.clip(0)) @ vectors.T))
-    return correlation
 
 
 class Latent:

@@ -83,6 +83,32 @@ class Crosstabs:
             chances += self._to_cells @ _integral(squares, products, angle, target)
         return np.sin(angles)
 
+    def influence(self, correlations: Array) -> tuple[Array, Array]:
+        """How far a row in each cell moves `fit`, times n, counting the move of the thresholds too.
+
+        Also the variance of that move which the rows miss, because cells that the model fills are empty.
+        """
+        angles = np.arcsin(correlations)
+        chances = self._chances_at(angles)
+        slopes = self._to_cells @ _rates(self._squares, self._products, angles) / np.cos(angles)
+        size = len(self._thresholds[0]) + 1
+        scores = (slopes / chances).reshape(size, size, -1)
+        down = _through_thresholds(scores, *self._thresholds, correlations)
+        across = _through_thresholds(scores.transpose(1, 0, 2), *self._thresholds[::-1], correlations)
+        moves = (scores - down[:, None] - across[None]).reshape(chances.shape)
+        moves /= (slopes**2 / chances).sum(axis=0)
+        moves -= (self._observed * moves).sum(axis=0)
+        return moves, ((chances - self._observed) * moves**2).sum(axis=0).clip(0)
+
+    def _chances_at(self, angles: Array) -> Array:
+        chances, reached = self._independent.copy(), np.zeros_like(angles)
+        while (reached != angles).any():
+            reach = _REACH * (np.pi / 2 - np.abs(reached))
+            target = angles.clip(reached - reach, reached + reach)
+            chances += self._to_cells @ _integral(self._squares, self._products, reached, target)
+            reached = target
+        return chances
+
     def _derivatives(
         self, squares: Array, products: Array, observed: Array, chances: Array, angle: Array
     ) -> tuple[Array, Array]:
@@ -113,6 +139,21 @@ def _fill_empty_cells(excess: Array, shares: tuple[Array, Array], row_share: flo
         least = np.maximum(first + second - 1, 0) - first * second + row_share / 2
         most = np.minimum(first, second) - first * second - row_share / 2
         excess[0, 0, binary] = excess[0, 0, binary].clip(np.minimum(least, 0), np.maximum(most, 0))
+
+
+def _through_thresholds(scores: Array, own: Array, other: Array, correlations: Array) -> Array:
+    """For each category of the first item, how a row in it moves the mean score by moving the thresholds."""
+    from scipy.special import ndtr
+
+    below = ndtr((other[None] - correlations * own[:, None]) / np.sqrt(1 - correlations**2))
+    at_threshold = np.diff(below, axis=1, prepend=0, append=1)
+    jumps = (at_threshold * (scores[:-1] - scores[1:])).sum(axis=1)
+    return sums_above(np.where(own < FAR, jumps, 0))
+
+
+def sums_above(at_cuts: Array) -> Array:
+    """For each category, the sum over the cuts above it. The first axis is the cut."""
+    return np.cumulative_sum(at_cuts[::-1], axis=0, include_initial=True)[::-1]
 
 
 def _rates(squares: Array, products: Array, angle: Array) -> Array:

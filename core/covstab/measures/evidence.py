@@ -1,45 +1,186 @@
-"""Which edges to trust.
+"""Which edges to trust: a test of each partial correlation itself, so that no `lam` enters.
 
-A selection frequency is conditional on the file: a chance correlation in it, or one that shrinkage leaves
-unexplained, is selected in every subsample. So a trusted edge must also pass a test.
+Columns are taken to be increasing functions of latent variables, whose network this is. Each pair gets the
+usual t test, on as many independent Gaussian rows as the sample is worth to that pair.
 """
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
-from covstab.arrays import Array, Mask
-from covstab.matrices import above_diagonal, diagonal, unit_diagonal
+from covstab.arrays import Array, Indices, Mask
+from covstab.estimators.polychoric import Latent, ordinal_columns
+from covstab.estimators.robust import midranks
+from covstab.lazy import lazy
+from covstab.matrices import above_diagonal
+from covstab.measures import inflation
+from covstab.measures.partials import Neighbours, Partials, given_all, given_neighbours
 
-TRUSTED_FREQUENCY = 0.9
 FALSE_EDGE_CHANCE = 0.05
+Z_95 = NormalDist().inv_cdf(0.975)
+_ROWS_FOR_EACH_COLUMN = 2
+"""With fewer effective rows, a pair is conditioned on its neighbours and not on all other columns."""
 
 
-def edge_p_values(scatter: Array, edges: Mask, rows: int) -> Array:
-    """For each pair of variables, the p-value of its edge, or 1 if it has none or cannot be tested.
-
-    Each variable is regressed on its neighbours with no penalty. An edge takes the larger p-value of its two
-    coefficients.
-    """
-    from scipy.special import stdtr
-
-    dim, correlation = len(scatter), unit_diagonal(scatter)
-    joined = np.zeros((dim, dim), dtype=bool)
-    joined[np.triu_indices(dim, 1)] = edges
-    joined |= joined.T
-    p_values = np.ones((dim, dim))
-    for variable in np.flatnonzero(joined.any(axis=1)):
-        neighbours = np.flatnonzero(joined[variable])
-        family, freedom = [variable, *neighbours], rows - len(neighbours) - 1
-        values, vectors = np.linalg.eigh(correlation[np.ix_(family, family)])
-        if freedom > 0 and values[0] > 1e-12:
-            inverse = (vectors / values) @ vectors.T
-            squared = inverse[0, 1:] ** 2 / (inverse[0, 0] * diagonal(inverse)[1:])
-            p_values[variable, neighbours] = 2 * stdtr(freedom, -np.sqrt(freedom * squared / (1 - squared)))
-    return above_diagonal(np.maximum(p_values, p_values.T))
+def edge_level(pairs: int) -> float:
+    """The p-value up to which an edge is trusted, by Bonferroni's correction."""
+    return FALSE_EDGE_CHANCE / pairs
 
 
-def trusted(frequencies: Array, p_values: Array) -> Mask:
-    """Nearly always selected in every scenario, and significant after Bonferroni's correction over all pairs.
+def pair_matrix(of_pairs: Array, dim: int) -> Array:
+    """The symmetric matrix with these entries above a diagonal of zeros."""
+    upper = np.zeros((dim, dim))
+    upper[np.triu_indices(dim, 1)] = of_pairs
+    return upper + upper.T
 
-    `frequencies` is shaped (scenario, pair). Where there is no file, p-values are NaN and do not count.
-    """
-    return (frequencies >= TRUSTED_FREQUENCY).all(axis=0) & ~(p_values * len(p_values) > FALSE_EDGE_CHANCE)
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each array has one entry for each pair of variables, in the order of `np.triu_indices(dim, 1)`."""
+
+    dim: int
+    rows: int
+    partial_correlations: Array
+    """NaN where there is none."""
+    given: Indices
+    """How many variables the pair is conditioned on."""
+    inflation: Array
+    """How many of the rows are worth one independent Gaussian row."""
+
+    @lazy
+    def effective_rows(self) -> Array:
+        return np.maximum(self.rows - self.given, 0) / self.inflation
+
+    @lazy
+    def p_values(self) -> Array:
+        return self._p_values(self._t != 0)
+
+    @lazy
+    def q_values(self) -> Array:
+        """Benjamini and Hochberg's: the least share of false discoveries at which the pair is one."""
+        order = self.p_values.argsort()
+        shares = self.p_values[order] * len(order) / np.arange(1, len(order) + 1)
+        q_values = np.empty_like(shares)
+        q_values[order] = np.minimum.accumulate(shares[::-1])[::-1]
+        return q_values
+
+    @lazy
+    def trusted(self) -> Mask:
+        level = edge_level(len(self.given))
+        # A t test is stricter than a normal one, which spares most pairs their p-value.
+        return self._p_values(np.abs(self._t) > -NormalDist().inv_cdf(level / 2)) <= level
+
+    @lazy
+    def interval(self) -> tuple[Array, Array]:
+        """Fisher's, at 95%. It is from -1 to 1 for a pair that cannot be tested."""
+        low, high = np.full(len(self.given), -1.0), np.ones(len(self.given))
+        centre = np.arctanh(self.partial_correlations[self._testable])
+        reach = Z_95 / np.sqrt(self.effective_rows[self._testable] - 3)
+        low[self._testable], high[self._testable] = np.tanh(centre - reach), np.tanh(centre + reach)
+        return low, high
+
+    @lazy
+    def _testable(self) -> Mask:
+        return (np.abs(self.partial_correlations) < 1) & (self.effective_rows > 3)
+
+    @lazy
+    def _t(self) -> Array:
+        """0 for a pair that cannot be tested."""
+        values = np.where(self._testable, self.partial_correlations, 0)
+        return values * np.sqrt(np.maximum(self.effective_rows - 2, 0) / (1 - values**2))
+
+    def _p_values(self, among: Mask) -> Array:
+        from scipy.special import stdtr
+
+        p_values = np.ones(len(among))
+        p_values[among] = 2 * stdtr(self.effective_rows[among] - 2, -np.abs(self._t[among]))
+        return p_values
+
+
+class EdgeTest:
+    """The test of one sample, shaped (n, dim), with at least 2 columns."""
+
+    def __init__(self, rows: Array) -> None:
+        self._rows = _normal_scores(rows)
+        self.latent = Latent(self._rows)
+        self._columns = _standardised(self.latent.scores)
+        self._dependence = inflation.for_dependence(self._columns)
+        self._typical = float(
+            np.median(above_diagonal(inflation.for_tails(self._columns) * self._dependence))
+        )
+        """The inflation of a plain correlation."""
+
+    @property
+    def rows_are_dependent(self) -> bool:
+        return bool(np.median(self._dependence) > 1.1)
+
+    @lazy
+    def evidence(self) -> Evidence:
+        dim, n = self._columns.shape
+        if _are_enough(n / self._typical, dim) and (partials := given_all(self.latent.correlation)):
+            evidence = self._weigh(partials, basis=np.linalg.qr(self._columns.T).Q.T)
+            # Coarse items can leave a partial correlation far less certain than a plain one.
+            if not self.latent.ordinal.any() or _are_enough(n / np.median(evidence.inflation), dim):
+                return evidence
+        return self._weigh(self._given_neighbours(self.latent), basis=None)
+
+    def on_part(self, picks: Indices) -> Evidence:
+        """The test on some of the rows, at a fraction of its cost, since each is worth what it was in all."""
+        whole, latent = self.evidence, Latent(self._rows[picks])
+        partials = None
+        if (whole.given == whole.dim - 2).all() and _are_enough(len(picks) / self._typical, whole.dim):
+            partials = given_all(latent.correlation)
+        return _evidence(partials or self._given_neighbours(latent), len(picks), whole.inflation)
+
+    def _given_neighbours(self, latent: Latent) -> Partials:
+        # Neighbours are chosen on the scores themselves, whose matrix is semidefinite.
+        columns = _standardised(latent.scores)
+        n = columns.shape[1]
+        return given_neighbours(latent.correlation, Neighbours(columns @ columns.T / n, n / self._typical))
+
+    def _weigh(self, partials: Partials, basis: Array | None) -> Evidence:
+        residuals = _standardised(partials.weights @ self.latent.scores)
+        if self.latent.ordinal.any():
+            margins = inflation.for_items(self.latent, partials)
+        else:
+            margins = inflation.for_tails(residuals, basis)
+        dependence = inflation.for_dependence(residuals, basis)
+        if basis is None:  # Choosing neighbours favours those that leave a residual less autocorrelated.
+            dependence = np.maximum(dependence, self._dependence)
+        return _evidence(partials, len(self._rows), above_diagonal(margins * dependence))
+
+
+def clearly_negative_edges(rows: Array, names: Sequence[str]) -> list[tuple[str, str, float]]:
+    """The trusted edges that MTP2 cannot have, strongest first, with their partial correlations."""
+    if len(names) < 2:
+        return []
+    evidence = EdgeTest(rows).evidence
+    values, (first, second) = evidence.partial_correlations, np.triu_indices(len(names), 1)
+    negative = sorted(np.flatnonzero(evidence.trusted & (values < 0)), key=lambda pair: values[pair])
+    return [(names[first[pair]], names[second[pair]], float(values[pair])) for pair in negative]
+
+
+def _are_enough(effective_rows: float, dim: int) -> bool:
+    return effective_rows > _ROWS_FOR_EACH_COLUMN * dim
+
+
+def _evidence(partials: Partials, rows: int, factors: Array) -> Evidence:
+    values, given = above_diagonal(partials.values), above_diagonal(partials.given)
+    return Evidence(len(partials.values), rows, values, given, factors)
+
+
+def _normal_scores(rows: Array) -> Array:
+    """In place of each column that is not ordinal, the normal quantiles of its ranks."""
+    from scipy.special import ndtri
+
+    scores, continuous = rows.copy(), ~ordinal_columns(rows)
+    if continuous.any():
+        scores[:, continuous] = ndtri((midranks(rows.T[continuous]) + 1) / (len(rows) + 1)).T
+    return scores
+
+
+def _standardised(centred: Array) -> Array:
+    sd = np.sqrt(np.vecdot(centred, centred) / centred.shape[1])[:, None]
+    return np.divide(centred, sd, out=np.zeros_like(centred), where=sd > 0)

@@ -1,21 +1,17 @@
-"""Three ways to choose `lam` on a grid. Each takes scores in the order of decreasing `lam`."""
-
-from math import log
+"""How steady a graph is, and the choice of `lam` on a grid, from scores in the order of decreasing `lam`."""
 
 import numpy as np
 
-from covstab.arrays import Array
-from covstab.estimators.estimate import Estimate
-from covstab.matrices import inner
+from covstab.arrays import Array, Mask
 
-EBIC_GAMMA = 0.5
 STARS_THRESHOLD = 0.05
 
 
-def ebic(fit: Estimate, scatter: Array, rows: int) -> float:
-    """The extended Bayesian information criterion of one fit to `rows` rows."""
-    deviance = rows * (inner(fit.precision, scatter) - fit.log_det)
-    return float(deviance[0] + fit.edges.sum() * (log(rows) + 4 * EBIC_GAMMA * log(fit.dim)))
+def overlap(frequencies: Array, edges: Mask) -> float:
+    """Jaccard's index of a replicate's edges and these, as a ratio of means. NaN if there are none at all."""
+    shared = frequencies[edges].sum()
+    either = edges.sum() + frequencies.sum() - shared
+    return float(shared / either) if either else np.nan
 
 
 def instability(frequencies: Array) -> float:

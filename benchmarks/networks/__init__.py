@@ -1,0 +1,1 @@
+"""Error rates of the edge test: `python -m benchmarks.networks`."""

@@ -1,0 +1,57 @@
+"""A variable's strength, which is the sum of the sizes of its partial correlations, and how sure it is."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from covstab.arrays import Array
+from covstab.estimators.robust import midranks
+from covstab.matrices import unit_diagonal
+from covstab.measures.evidence import Z_95, EdgeTest, Evidence, pair_matrix
+
+
+def totals(of_pairs: Array, dim: int) -> Array:
+    """For each variable, the sum over its pairs."""
+    return pair_matrix(of_pairs, dim).sum(axis=1)
+
+
+def strengths(evidence: Evidence) -> Array:
+    """In the network of trusted edges."""
+    return totals(np.abs(np.where(evidence.trusted, evidence.partial_correlations, 0)), evidence.dim)
+
+
+def strength_interval(evidence: Evidence) -> tuple[Array, Array]:
+    """At 95%, for the sum over all of a variable's true edges, however weak.
+
+    Resampling does not cover, since a size is biased upwards near zero and a selected graph downwards. Each
+    end is made to rest on one of the two: the low end on the trusted edges, and the high end on all pairs.
+    """
+    dim, values = evidence.dim, np.nan_to_num(evidence.partial_correlations)
+    low, high = evidence.interval
+    signed_errors = np.copysign((high - low) / (2 * Z_95), values)
+    # The errors of a variable's edges to j and to k are correlated as the residuals of j and k are.
+    residual_correlations = np.eye(dim) - pair_matrix(np.where(evidence.trusted, values, 0), dim)
+
+    def reach(of_pairs: Array) -> Array:
+        errors = pair_matrix(of_pairs, dim)
+        return Z_95 * np.sqrt(np.vecdot(errors @ residual_correlations, errors).clip(0))
+
+    least = strengths(evidence) - reach(signed_errors * evidence.trusted)
+    return least.clip(0), totals(np.abs(values), dim) + reach(signed_errors)
+
+
+def order_agreement(test: EdgeTest, kept: int, generators: Iterable[np.random.Generator]) -> Array:
+    """For each generator, Spearman's correlation of the strengths in `kept` of the rows with those in all.
+
+    It is 0 where all strengths are equal. Dependent rows are dropped as one run, since dropping scattered
+    ones would lose almost nothing.
+    """
+    n, whole = test.evidence.rows, strengths(test.evidence)
+    parts = []
+    for generator in generators:
+        if test.rows_are_dependent:
+            picks = (generator.integers(n) + np.arange(kept)) % n
+        else:
+            picks = generator.choice(n, kept, replace=False)
+        parts.append(strengths(test.on_part(picks)))
+    return unit_diagonal(np.cov(midranks(np.array([whole, *parts]))))[0, 1:]
