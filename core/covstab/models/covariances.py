@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from covstab.arguments import as_covariance
+from covstab.arguments import Names, as_covariance
 from covstab.arrays import Array
 from covstab.component import Component, NonNegative, Positive, Real, Seed, Sweep
 from covstab.data.source import DataSource
 from covstab.errors import InputError, SpecError, within
 from covstab.matrices import diagonal, symmetrized, unit_diagonal
 from covstab.models.inputs import Tables
-from covstab.models.names import NamedValues, Names, form_of, keep_names
+from covstab.models.names import NamedValues, form_of, keep_names
 from covstab.models.streams import fixed_generator
 
 Correlation = Annotated[float, Field(gt=-1, lt=1)]

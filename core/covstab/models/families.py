@@ -6,13 +6,13 @@ from typing import Annotated, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from covstab.arguments import Names
 from covstab.component import Named, Sweep, unset_sweep
 from covstab.errors import within
 from covstab.models import scatter_first
 from covstab.models.covariances import Identity
 from covstab.models.innovations import GAUSSIAN, Cube, Innovations, Spherical
 from covstab.models.inputs import Table, Tables
-from covstab.models.names import Names
 from covstab.models.parameters import AnyCovariance, Mean, Parameters
 from covstab.models.populations import Exponentiated, LocationScale, Population
 

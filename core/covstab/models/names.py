@@ -1,13 +1,12 @@
 """Vectors in a spec that name their variables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from covstab.arguments import Names
 from covstab.component import Component, Real
-
-Names = Sequence[str] | None
 
 
 class NamedValues(Component):

@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BeforeValidator, Discriminator, Field, Tag
 
-from covstab.arguments import order_by_name
+from covstab.arguments import Names, order_by_name
 from covstab.arrays import Array
 from covstab.component import ByKind, Component, NonNegative, Real, Seed
 from covstab.errors import InputError, SpecError, within
 from covstab.models import covariances, graphs
 from covstab.models.inputs import Tables
-from covstab.models.names import NamedValues, Names, form_of, keep_names
+from covstab.models.names import NamedValues, form_of, keep_names
 from covstab.models.streams import fixed_generator
 
 AnyCovariance = ByKind[

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from covstab.arguments import order_by_name
+from covstab.arguments import Names, order_by_name
 from covstab.arrays import Array
 from covstab.errors import SpecError, within
 from covstab.models.contaminations.base import Coupling
@@ -12,7 +12,7 @@ from covstab.models.contaminations.rows import ReplacedRows, replace_rows
 from covstab.models.families import Model, Synthetic
 from covstab.models.inputs import Tables
 from covstab.models.kinds import AnyModel
-from covstab.models.names import Names, if_shared
+from covstab.models.names import if_shared
 from covstab.models.populations import Empirical, LocationScale, Population
 from covstab.models.sample import Sample
 from covstab.models.streams import Streams
