@@ -4,11 +4,12 @@ import numpy as np
 
 from covstab.arrays import Array
 from covstab.errors import NoSolutionError
-from covstab.estimators.base import Estimator
+from covstab.estimators.base import Estimator, ScatterEstimator
 from covstab.estimators.estimate import Estimate
-from covstab.matrices import diagonal, outer
+from covstab.matrices import diagonal
 from covstab.measures.worst.ascent import ascend, unit
 from covstab.measures.worst.attack import Attack
+from covstab.measures.worst.effects import PlainEffect, RankEffect
 from covstab.measures.worst.harms import Harm, Measure
 from covstab.measures.worst.limits import limit_at, limit_derivative
 from covstab.models.sample import Sample
@@ -18,28 +19,28 @@ _INSIDE = np.array([1.0, 0.75, 0.5, 0.25, 0.0])
 """Shares of the radius. Rows near the mean shrink the covariance, which can harm more than any far row."""
 
 
-def worst_for_limit(attack: Attack, estimator: Estimator, measure: Measure, seconds: float) -> Array:
+def worst_for_limit(attack: Attack, estimator: ScatterEstimator, measure: Measure, seconds: float) -> Array:
     """The z of the worst offset. Raises `NoSolutionError` if the clean limit cannot be measured.
 
-    With a share e of the rows at the offset x, the covariance is (1 - e) Sigma + e xx'. To first order the
-    harm is x'Mx, with M its gradient in the scatter, so the next z is the top eigenvector of root'M root.
+    Each step fits the contaminated population, and moves to the offset that does most by the gradient there.
+    An estimator with a robust scatter is taken with the plain one, on which rows act as on the rank scatter.
     """
-    observed, root, share = attack.observed, attack.ellipsoid.root, attack.share
+    observed, covariance, root = attack.observed, attack.population.covariance, attack.ellipsoid.root
+    effect = PlainEffect(root) if estimator.scatter == "sample" else RankEffect(root, covariance)
+    estimator = estimator.model_copy(update={"scatter": "sample", "half_life": []})
     clean = limit_at(estimator, observed.mean, observed.scatter, observed.names)
     harm = Harm(measure, clean, attack.reference(Sample(observed.mean[None])))
-    remainder = observed.scatter - share * attack.population.covariance
 
     def fit(places: Array) -> tuple[Array, Estimate]:
-        scatter = remainder + share * outer(places @ root.T)
+        scatter = observed.scatter + attack.share * (effect.of(places) - covariance)
         return scatter, limit_at(estimator, observed.mean, scatter, observed.names)
 
     def respond(states: Array) -> tuple[Array, Array]:
         scatter, fits = fit(states[:, 0])
-        gradient = limit_derivative(estimator, scatter, fits, tol=1e-2).adjoint(harm.gradient(fits))
-        top = np.linalg.eigh(np.nan_to_num(root.T @ gradient @ root))[1][:, None, :, -1]
-        return harm.of(fits), np.where(np.vecdot(top, states)[..., None] < 0, -top, top)
+        gradients = limit_derivative(estimator, scatter, fits, tol=1e-2).adjoint(harm.gradient(fits))
+        return harm.of(fits), effect.strongest(np.nan_to_num(gradients), states[:, 0])[:, None]
 
-    steps = int(np.clip(seconds / _step_seconds(estimator, observed.dim), 2, _MOST_STEPS))
+    steps = int(np.clip(seconds / step_seconds(estimator, observed.dim), 3, _MOST_STEPS))
     height, state = ascend(respond, _starts(attack, clean)[: max(steps // 8, 1), None], steps)
     if not np.isfinite(height):
         raise NoSolutionError(f"no contaminated limit has a {measure.label}")
@@ -49,7 +50,7 @@ def worst_for_limit(attack: Attack, estimator: Estimator, measure: Measure, seco
     return places[np.nanargmax(harm.of(fit(places)[1]))]
 
 
-def _step_seconds(estimator: Estimator, dim: int) -> float:
+def step_seconds(estimator: Estimator, dim: int) -> float:
     """A fit, an eigenvector, and for a sparse fit about ten steps of conjugate gradients."""
     return 2e-4 + estimator.seconds(dim, dim) + dim**3 * (3e-9 if estimator.selects_edges else 1e-9)
 

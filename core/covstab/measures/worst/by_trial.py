@@ -8,6 +8,7 @@ from covstab.estimators.base import Estimator
 from covstab.estimators.estimate import Estimate
 from covstab.estimators.observed import Observed
 from covstab.lazy import lazy
+from covstab.matrices import scales
 from covstab.measures.statistics import Statistic
 from covstab.measures.worst.ascent import unit
 from covstab.measures.worst.attack import Attack
@@ -87,7 +88,7 @@ def worst_by_trial(attack: Attack, trial: Trial, check: Trial, guesses: Array, t
     The steps can fit the noise of the trial's samples, so the samples of `check` have the last word.
     """
     generator = next(iter(attack.streams.child("steps")))
-    others = _likely_places(attack, guesses, generator, tries // 3)
+    others = _likely_places(attack, guesses, generator, max(tries // 3, 4))
     places = np.vstack([guesses, others])[:tries]
     heights = np.array([trial.height(place) for place in places])
     leaders = np.argsort(-heights, kind="stable")
@@ -103,13 +104,15 @@ def worst_by_trial(attack: Attack, trial: Trial, check: Trial, guesses: Array, t
 
 
 def _likely_places(attack: Attack, guesses: Array, generator: np.random.Generator, count: int) -> Array:
-    """Eigenvectors across the spectrum, variations on the first guess, single variables, then any."""
+    """Variations on the first guess, eigenvectors across the spectrum, single variables, then any."""
     covariance, ellipsoid = attack.population.covariance, attack.ellipsoid
     dim = len(covariance)
     picks = np.unique(np.linspace(0, dim - 1, max(count // 5, 2)).round().astype(int))
     vectors = np.linalg.eigh(covariance)[1].T[picks]
     # A rank counts a large cell no more than a moderate one, so the same signs at even sizes can do more.
-    evened = np.sign(ellipsoid.root @ guesses[0]) * attack.population.sd
+    guess, sd = ellipsoid.root @ guesses[0], scales(covariance)
+    caps = np.quantile(np.abs(guess) / sd, [0.75, 0.0, 0.95])[:, None] * sd
+    evened = guess.clip(-caps, caps)
     variables = generator.permutation(dim)[: count // 3]
     offsets = np.vstack([evened, vectors[::-1], np.eye(dim)[variables]])
     inside = guesses[0] * np.array([[0.7], [0.4], [0.0]])

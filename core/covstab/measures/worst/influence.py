@@ -10,6 +10,7 @@ from covstab.estimators.base import Estimator, ScatterEstimator
 from covstab.estimators.estimate import Estimate
 from covstab.estimators.observed import Observed
 from covstab.matrices import diagonal, scales, unit_diagonal
+from covstab.measures.worst.effects import CLIP
 from covstab.measures.worst.limits import TIGHT
 from covstab.measures.worst.masking import masking_groups
 from covstab.measures.worst.search import fit_seconds
@@ -108,7 +109,7 @@ def _views(deviations: Array) -> Iterator[Array]:
     """The rows as they are, and as estimators see them that clip cells or rank them."""
     yield deviations
     sd = deviations.std(axis=0)
-    yield deviations.clip(-2.5 * sd, 2.5 * sd)
+    yield deviations.clip(-CLIP * sd, CLIP * sd)
     ordered = np.sort(deviations, axis=0)
     midranks = [
         np.searchsorted(column, own, "left") + np.searchsorted(column, own, "right")
