@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from llvmlite import binding
 from llvmlite.binding import Linkage
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -18,11 +19,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
-    """`numba.njit` that releases the GIL, and compiles once for all of a user's processes on a machine."""
+def kernel(*, hand_vectorised: bool = False, **options: Any) -> Callable[[Function], Function]:
+    """`numba.njit` that releases the GIL, and compiles once for all of a user's processes on a machine.
+
+    A kernel that is `hand_vectorised` compiles sooner, since LLVM does not unroll or vectorise its loops.
+    """
+    compiler = _compiler_into(_HandVectorisedLibrary if hand_vectorised else JITCodeLibrary)
 
     def decorate(function: Function) -> Function:
-        dispatcher = numba.njit(pipeline_class=_KernelCompiler, **_OPTIONS | options)(function)
+        dispatcher = numba.njit(pipeline_class=compiler, **_OPTIONS | options)(function)
         try:
             cache = dispatcher._cache = KernelCache(function)
         except (RuntimeError, OSError):  # Each process then compiles for itself.
@@ -45,7 +50,7 @@ def subroutine(**options: Any) -> Callable[[Function], Function]:
     numba would optimise it and generate its code, and then do both again in each caller up the chain.
     """
     return numba.njit(  # type: ignore[no-any-return]
-        pipeline_class=_SubroutineCompiler, no_cpython_wrapper=True, **_OPTIONS | options
+        pipeline_class=_compiler_into(_SubroutineLibrary), no_cpython_wrapper=True, **_OPTIONS | options
     )
 
 
@@ -68,16 +73,14 @@ class _SubroutineLibrary(JITCodeLibrary):  # type: ignore[misc]
         _relink(self._final_module, Linkage.linkonce_odr, Linkage.available_externally)
 
 
-class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
+class _HandVectorisedLibrary(_SubroutineLibrary):
     def _optimize_final_module(self) -> None:
+        """One round of optimisation where numba has three, and with the loops left as they were written."""
         _relink(self._final_module, Linkage.linkonce_odr, Linkage.internal)
-        import os
-        if os.environ.get("TWO"): return super()._optimize_final_module()
-        passes, builder = self._codegen._module_pass_manager(opt=int(os.environ.get("O",3)), loop_vectorize=int(os.environ.get("V",1)))
-        passes.run(self._final_module, builder)
+        tuning = binding.create_pipeline_tuning_options(speed_level=2)
+        tuning.loop_vectorization = tuning.loop_unrolling = tuning.slp_vectorization = False
+        builder = binding.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
 
 
 def _relink(module: Any, old: Linkage, new: Linkage) -> None:
@@ -86,14 +89,13 @@ def _relink(module: Any, old: Linkage, new: Linkage) -> None:
             function.linkage = new
 
 
-class _KernelCompiler(Compiler):  # type: ignore[misc]
-    library = _KernelLibrary
+def _compiler_into(library: Any) -> Any:
+    """numba's compiler, with its code going into this kind of library."""
 
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
-        return super().compile_extra(function)
+    class LibraryCompiler(Compiler):  # type: ignore[misc]
+        def compile_extra(self, function: Any) -> Any:
+            self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
+            self.state.library.enable_object_caching()
+            return super().compile_extra(function)
 
-
-class _SubroutineCompiler(_KernelCompiler):
-    library = _SubroutineLibrary
+    return LibraryCompiler

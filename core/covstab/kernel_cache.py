@@ -105,7 +105,7 @@ def _is_private(folder: Path) -> bool:
 
 @cache
 def _digest(source: Path, module: str) -> str:
-    """Of a module and of all that it imports from its own tree, directly or not: all that a kernel reaches."""
+    """Of all that a kernel can reach: its module, and what that imports from its tree, directly or not."""
     root = source.parents[module.count(".")]
     reached, pending = set(), [source]
     while pending:

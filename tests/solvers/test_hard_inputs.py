@@ -57,7 +57,7 @@ def test_a_constant_column_is_named_unless_its_diagonal_is_penalised():
     for solve in (mtp2, lambda S: glasso(S, 0.1, False), lambda S: glasso(S, 0)):
         with pytest.raises(NoSolutionError, match="constant column v3"):
             solve(S)
-    assert glasso(S, 0.1).precision[2, 2] == pytest.approx(10)
+    assert glasso(S, 0.1).precision.iloc[2, 2] == pytest.approx(10)
 
 
 def test_a_duplicated_column_is_named():

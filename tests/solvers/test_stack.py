@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from covstab.errors import InputError
 from covstab.solvers import glasso, mtp2, problem, solve_stack
+from covstab.solvers.kernels import workspace
 from tests.solvers.oracles import relative_error, scatter
 
 
@@ -40,12 +41,25 @@ def test_the_kernels_read_nothing_stale_and_stay_in_their_workspace(monkeypatch,
         fences.append((arena[::2], arena[::2].tobytes()))
         return arena[1]
 
-    monkeypatch.setattr(problem, "_aligned", poisoned)
-    monkeypatch.setattr(problem, "_reused_workspace", lambda dim, thread: problem._workspace(dim))
+    monkeypatch.setattr(workspace, "_aligned", poisoned)
+    monkeypatch.setattr(problem, "_reused_workspace", lambda dim, thread: workspace.allocate(dim))
     fits = solve_stack(scatters, lam, attractive=attractive)
     assert np.array_equal(fits.precision, expected.precision, equal_nan=True)
     assert fences
     assert all(fence.tobytes() == before for fence, before in fences)
+
+
+@pytest.mark.parametrize("attractive", [False, True])
+def test_each_member_may_have_its_own_lam(attractive):
+    scatters = np.array([scatter(30, 8, 0), scatter(30, 8, 1), scatter(2, 8, 2), scatter(2, 8, 2)])
+    lams = [0.1, 0.0, 0.0, 0.3]
+    fits = solve_stack(scatters, lams, attractive=attractive)
+    for member, lam in enumerate(lams):
+        alone = solve_stack(scatters[member, None], lam, attractive=attractive)
+        assert np.array_equal(fits.precision[member], alone.precision[0], equal_nan=True)
+        assert fits.failures.get(member) == alone.failures.get(0)
+    with pytest.raises(InputError, match="3 values for a stack of 4"):
+        solve_stack(scatters, lams[:3])
 
 
 def test_threads_do_not_disturb_each_other():

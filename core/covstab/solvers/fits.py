@@ -1,6 +1,7 @@
 """What the solvers return."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from covstab.arrays import Array
 
@@ -8,6 +9,8 @@ from covstab.arrays import Array
 @dataclass(frozen=True, eq=False)
 class Fit:
     """One estimate, which has passed the optimality check.
+
+    Its matrices are DataFrames if the variables have names, and otherwise arrays.
 
     Attributes:
         precision: Symmetric and positive definite, with exact zeros where there is no edge.
@@ -17,8 +20,8 @@ class Fit:
         log_det: The log determinant of `precision`.
     """
 
-    precision: Array
-    covariance: Array
+    precision: Any
+    covariance: Any
     residual: float
     iterations: int
     log_det: float

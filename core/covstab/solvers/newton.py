@@ -14,7 +14,7 @@ from scipy.optimize import nnls
 
 from covstab.arrays import Array, Indices
 from covstab.solvers.fits import Fit
-from covstab.solvers.kernels import EPSILON, WORST_ERROR
+from covstab.solvers.kernels.check import EPSILON, WORST_ERROR
 
 MAX_STEPS = 100
 MAX_TERMS = 6000  # The Hessian is dense: 290 MB at this size.
@@ -48,7 +48,7 @@ def rounding_error(K: Array) -> float:
 def finish(K: Array, lower: Array, upper: Array, tol: float) -> Fit | None:
     """The optimum for bounds at a unit diagonal, from a guess K whose signs they allow; None on failure.
 
-    The residual is the one of `kernels.certify`: a step D implies the dual point W = C - C D C, for C the
+    The residual is the one of `certify`: a step D implies the dual point W = C - C D C, for C the
     inverse of K, and the distance from C to W is the Newton decrement.
     """
     dim, identity, previous = len(K), np.eye(len(K)), math.inf

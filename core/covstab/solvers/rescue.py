@@ -6,20 +6,20 @@ from covstab.arguments import Names, name_columns
 from covstab.arrays import Array
 from covstab.errors import ConvergenceError, CovstabError, InputError, NoSolutionError
 from covstab.solvers.fits import Fit
-from covstab.solvers.kernels import EPSILON
-from covstab.solvers.problem import Settings, attempt
+from covstab.solvers.kernels.check import EPSILON
+from covstab.solvers.problem import FitOptions, attempt
 
 
-def rescue(S: Array, settings: Settings, names: Names, detailed: bool) -> Fit:
+def rescue(S: Array, options: FitOptions, names: Names, detailed: bool) -> Fit:
     """Return the fit, or raise an error that says why there is none.
 
     Unless `detailed`, the message has no figure that depends on the sample, so that a study can count it.
     """
-    _check_variances(S, settings, names)
-    if settings.plain:
-        raise _why_singular(S, settings, names) if detailed else NoSolutionError("the covariance is singular")
+    _check_variances(S, options, names)
+    if options.plain:
+        raise _why_singular(S, options, names) if detailed else NoSolutionError("the covariance is singular")
 
-    lower, upper, _ = settings.bounds(S)
+    lower, upper, _ = options.bounds(S)
     closeness = np.triu(np.maximum(lower, -upper), 1)  # The least correlation that the bounds leave a pair.
     pair = np.unravel_index(closeness.argmax(), S.shape)
     gap = 1 - closeness[pair]
@@ -27,10 +27,10 @@ def rescue(S: Array, settings: Settings, names: Names, detailed: bool) -> Fit:
         raise NoSolutionError(
             f"{name_columns(pair, names)} are perfectly correlated, so no estimate exists: drop one of them"
         )
-    if gap > 0 and (fit := _solve_carefully(S, settings) or _solve_from_ridge(S, settings)):
+    if gap > 0 and (fit := _solve_carefully(S, options) or _solve_from_ridge(S, options)):
         return fit
 
-    if error := _why_indefinite(S, settings, detailed):
+    if error := _why_indefinite(S, options, detailed):
         raise error
     if gap < 1e-7:
         figure = f" (their correlation is within {gap:.1e} of 1)" if detailed else ""
@@ -40,21 +40,21 @@ def rescue(S: Array, settings: Settings, names: Names, detailed: bool) -> Fit:
     raise ConvergenceError("the problem is too close to singular for a fit to be certified: raise lam")
 
 
-def _solve_carefully(S: Array, settings: Settings, start: tuple[Array, Array] | None = None) -> Fit | None:
+def _solve_carefully(S: Array, options: FitOptions, start: tuple[Array, Array] | None = None) -> Fit | None:
     """Sweeps with no short cuts, and then Newton steps if they are needed."""
-    precision, covariance, report, failures = attempt(S[None], settings, start, careful=True)
+    precision, covariance, report, failures = attempt(S[None], options, start, careful=True)
     residual, sweeps, log_det = report[0].tolist()
     if not failures:
         return Fit(precision[0], covariance[0], residual, int(sweeps), log_det)
 
     from covstab.solvers import newton  # It imports scipy.optimize, which is slow.
 
-    lower, upper, variances = settings.bounds(S)
+    lower, upper, variances = options.bounds(S)
     units = np.outer(np.sqrt(variances), np.sqrt(variances))
     guess = precision[0] * units
     if sweeps < 2 or not (np.isfinite(guess).all() and (guess.diagonal() > 0).all()):
         return None
-    fit = newton.finish(np.tril(guess) + np.tril(guess, -1).T, lower, upper, settings.tol)
+    fit = newton.finish(np.tril(guess) + np.tril(guess, -1).T, lower, upper, options.tol)
     return fit and Fit(
         fit.precision / units,
         fit.covariance * units,
@@ -64,34 +64,34 @@ def _solve_carefully(S: Array, settings: Settings, start: tuple[Array, Array] | 
     )
 
 
-def _solve_from_ridge(S: Array, settings: Settings) -> Fit | None:
+def _solve_from_ridge(S: Array, options: FitOptions) -> Fit | None:
     """Inflate the variances, and deflate them step by step, each fit giving a definite start for the next.
 
     The usual start is not definite if S is indefinite, or is singular while `lam` leaves some pairs free.
     """
-    variances = settings.variances(S)
+    variances = options.variances(S)
     units = np.outer(np.sqrt(variances), np.sqrt(variances))
     smallest = np.linalg.eigvalsh(S / units)[0]
-    if settings.attractive or (smallest > -1e-10 and settings.lam.all()):
+    if options.attractive or (smallest > -1e-10 and options.lam.all()):
         return None
     ridge, start = 0.1 - min(smallest, 0), None
     for _ in range(30):
         precision, covariance, _, failures = attempt(
-            (S + np.diag(ridge * variances))[None], settings._replace(tol=1e-3), start, careful=True
+            (S + np.diag(ridge * variances))[None], options._replace(tol=1e-3), start, careful=True
         )
         room = 0 if failures else np.linalg.eigvalsh(covariance[0] / units)[0]
         if room < 1e-3 * ridge:
             break
         ridge, start = ridge - 0.8 * room, (precision, covariance)
         if ridge <= 0:
-            return _solve_carefully(S, settings, start)
+            return _solve_carefully(S, options, start)
     return None
 
 
-def _check_variances(S: Array, settings: Settings, names: Names) -> None:
+def _check_variances(S: Array, options: FitOptions, names: Names) -> None:
     if not np.isfinite(S).all():
         raise InputError("the covariance has NaN or infinite entries")
-    variances = settings.variances(S)
+    variances = options.variances(S)
     if len(constant := np.flatnonzero(variances <= 0)):
         raise NoSolutionError(
             f"no estimate exists, because of constant {name_columns(constant, names)}: "
@@ -103,8 +103,8 @@ def _check_variances(S: Array, settings: Settings, names: Names) -> None:
         )
 
 
-def _why_indefinite(S: Array, settings: Settings, detailed: bool) -> CovstabError | None:
-    deviations = np.sqrt(settings.variances(S))
+def _why_indefinite(S: Array, options: FitOptions, detailed: bool) -> CovstabError | None:
+    deviations = np.sqrt(options.variances(S))
     if np.linalg.eigvalsh(S / np.outer(deviations, deviations))[0] > -1e-12 * len(S):
         return None
     figure = f" (its smallest eigenvalue is {np.linalg.eigvalsh(S)[0]:.4g})" if detailed else ""
@@ -113,10 +113,10 @@ def _why_indefinite(S: Array, settings: Settings, detailed: bool) -> CovstabErro
     )
 
 
-def _why_singular(S: Array, settings: Settings, names: Names) -> CovstabError:
-    if error := _why_indefinite(S, settings, detailed=True):
+def _why_singular(S: Array, options: FitOptions, names: Names) -> CovstabError:
+    if error := _why_indefinite(S, options, detailed=True):
         return error
-    eigenvalues, eigenvectors = np.linalg.eigh(settings.bounds(S)[0])
+    eigenvalues, eigenvectors = np.linalg.eigh(options.bounds(S)[0])
     null = eigenvectors[:, eigenvalues <= max(100 * len(S) * EPSILON, 2 * eigenvalues[0], eigenvalues[0])]
     collinear = np.flatnonzero(np.linalg.norm(null, axis=1) > 1e-5)
     rank = f"its rank is {len(S) - null.shape[1]} of {len(S)}"

@@ -1,15 +1,16 @@
 """One scatter matrix at a time. These functions check their input, and raise where there is no estimate."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from covstab.arguments import Names
+from covstab.arguments import Names, labelled
 from covstab.arrays import Array
 from covstab.solvers.fits import Fit
 from covstab.solvers.inputs import as_scatter, as_start
-from covstab.solvers.problem import TOLERANCE, Settings, attempt, make_settings
+from covstab.solvers.problem import TOLERANCE, FitOptions, attempt, make_options
 from covstab.solvers.rescue import rescue
 
 
@@ -29,7 +30,8 @@ def glasso(
         lam: A number, or a symmetric matrix in which an infinite entry forbids an edge. Zero inverts S.
         penalize_diagonal: Whether the sum includes the diagonal.
         start: The fit of a nearby problem. It changes the time taken, and not the answer.
-        names: The columns' names, for error messages. A DataFrame brings its own.
+        names: The columns' names. A DataFrame brings its own. With names, a `lam` or `start` that has them
+            too is matched by name, and the fit's matrices are DataFrames.
         tol: The largest relative error in the precision and in the covariance.
 
     Raises:
@@ -41,7 +43,7 @@ def glasso(
     [[1.1, 0.4], [0.4, 1.1]]
     """
     matrix, names = as_scatter(S, names)
-    return _fit(matrix, make_settings(len(matrix), lam, penalize_diagonal, False, tol), start, names)
+    return _fit(matrix, make_options(len(matrix), names, lam, penalize_diagonal, False, tol), start, names)
 
 
 def mtp2(
@@ -61,7 +63,7 @@ def mtp2(
     [[1.0, 0.0], [0.0, 1.0]]
     """
     matrix, names = as_scatter(S, names)
-    return _fit(matrix, make_settings(len(matrix), lam, False, True, tol), start, names)
+    return _fit(matrix, make_options(len(matrix), names, lam, False, True, tol), start, names)
 
 
 def glasso_path(
@@ -74,7 +76,7 @@ def glasso_path(
 ) -> list[Fit]:
     """`glasso` at each of `lams`, in the order given. They are solved from the largest down, warm-started."""
     matrix, names = as_scatter(S, names)
-    path = [make_settings(len(matrix), lam, penalize_diagonal, False, tol) for lam in lams]
+    path = [make_options(len(matrix), names, lam, penalize_diagonal, False, tol) for lam in lams]
     fits: dict[int, Fit] = {}
     start = None
     for index in sorted(range(len(path)), key=lambda index: -np.median(path[index].lam)):
@@ -82,9 +84,13 @@ def glasso_path(
     return [fits[index] for index in range(len(path))]
 
 
-def _fit(S: Array, settings: Settings, start: Fit | None, names: Names) -> Fit:
-    precision, covariance, report, failures = attempt(S[None], settings, as_start(start, S.shape))
+def _fit(S: Array, options: FitOptions, start: Fit | None, names: Names) -> Fit:
+    precision, covariance, report, failures = attempt(S[None], options, as_start(start, S.shape, names))
     if failures:
-        return rescue(S, settings, names, detailed=True)
-    residual, sweeps, log_det = report.tolist()[0]
-    return Fit(precision[0], covariance[0], residual, int(sweeps), log_det)
+        fit = rescue(S, options, names, detailed=True)
+    else:
+        residual, sweeps, log_det = report.tolist()[0]
+        fit = Fit(precision[0], covariance[0], residual, int(sweeps), log_det)
+    if names is None:
+        return fit
+    return replace(fit, precision=labelled(fit.precision, names), covariance=labelled(fit.covariance, names))

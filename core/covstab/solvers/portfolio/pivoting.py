@@ -8,8 +8,8 @@ import numpy as np
 
 from covstab.arrays import Array, Indices
 from covstab.compiled import kernel, subroutine
-from covstab.solvers.foreign import dpotrf
-from covstab.solvers.pointers import bare
+from covstab.solvers.kernels.foreign import dpotrf
+from covstab.solvers.kernels.pointers import bare
 
 MAX_ROUNDS = 20
 SMALLEST_PIVOT = 1e-2

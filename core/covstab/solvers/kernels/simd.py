@@ -1,8 +1,8 @@
 # mypy: disable-error-code="untyped-decorator"
-"""Eight floats at a time, for the kernels.
+"""A cache line at a time, for the kernels: eight numbers, or sixteen in float32.
 
 The solver's loops are short (a column has some tens of neighbours), and there the compiler's own
-vectorisation spends most of its time on set-up and remainders. So rows are padded to a multiple of `LANES`,
+vectorisation spends most of its time on set-up and remainders. So rows are padded to whole lines,
 and the kernels `load`, combine and `store` whole lanes. LLVM maps these to whatever the processor has.
 
 The rows are those of `pointers`, so nothing checks bounds.
@@ -17,27 +17,27 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from covstab.solvers.pointers import address_of
+from covstab.solvers.kernels.pointers import address_of
 
-LANES = 8
+LANES, SINGLE_LANES = 8, 16
 
 _INT32 = ir.IntType(32)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any) -> None:
-        super().__init__(f"lanes({dtype})")
-        self.dtype = dtype
+    def __init__(self, dtype: Any, count: int | None = None) -> None:
+        self.dtype, self.count = dtype, count or (SINGLE_LANES if dtype == types.float32 else LANES)
+        super().__init__(f"lanes({dtype}, {self.count})")
 
 
 @register_model(_Lanes)
 def _model(manager: Any, lanes: _Lanes) -> Any:
     element = manager.lookup(lanes.dtype).get_value_type()
-    return models.PrimitiveModel(manager, lanes, ir.VectorType(element, LANES))
+    return models.PrimitiveModel(manager, lanes, ir.VectorType(element, lanes.count))
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT32, LANES), order))
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT32, len(order)), order))
 
 
 def _define(operation: Any, instruction: str) -> None:
@@ -53,7 +53,7 @@ def _define(operation: Any, instruction: str) -> None:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left, right = arguments
         if left.type != right.type:
-            left = _shuffle(builder, builder.insert_element(right, left, _INT32(0)), [0] * LANES)
+            left = _shuffle(builder, builder.insert_element(right, left, _INT32(0)), [0] * right.type.count)
         return getattr(builder, instruction)(left, right, flags=["contract"])
 
     infer_global(operation)(Template)
@@ -74,15 +74,26 @@ def zeros(typing: Any, like: Any) -> Any:
 
 
 @intrinsic
+def lanes_of(typing: Any, like: Any) -> Any:
+    """The number of lanes in the precision of the array `like`."""
+    return types.intp(like), lambda *_: cgutils.intp_t(_Lanes(like.dtype).count)
+
+
+@intrinsic
 def load(typing: Any, row: Any, index: Any) -> Any:
-    """row[index : index + LANES]"""
-    lanes = _Lanes(row.dtype)
+    """row[index : index + lanes_of(row)]"""
+    return _Lanes(row.dtype)(row, types.intp), _build_load
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = address_of(builder, *arguments)
-        return builder.load(builder.bitcast(address, context.get_value_type(lanes).as_pointer()), align=4)
 
-    return lanes(row, types.intp), build
+@intrinsic
+def load_half(typing: Any, row: Any, index: Any) -> Any:
+    """row[index : index + LANES] of a float32 row, to be stored in float64."""
+    return _Lanes(row.dtype, LANES)(row, types.intp), _build_load
+
+
+def _build_load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind = context.get_value_type(signature.return_type)
+    return builder.load(builder.bitcast(address_of(builder, *arguments), kind.as_pointer()), align=4)
 
 
 @intrinsic
@@ -103,10 +114,10 @@ def pick(typing: Any, row: Any, indices: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, row: Any, index: Any, values: Any) -> Any:
-    """row[index : index + LANES] = values, in the precision of the row."""
+    """Write the lanes from row[index] on, in the precision of the row."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        kind = context.get_value_type(_Lanes(row.dtype))
+        kind = context.get_value_type(_Lanes(row.dtype, values.count))
         address = builder.bitcast(address_of(builder, *arguments[:2]), kind.as_pointer())
         convert = builder.fpext if row.dtype == types.float64 else builder.fptrunc
         builder.store(convert(arguments[2], kind), address, align=4)
@@ -132,8 +143,9 @@ def total(typing: Any, values: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         (values,) = arguments
-        for half in (4, 2, 1):
-            values = builder.fadd(values, _shuffle(builder, values, [lane ^ half for lane in range(LANES)]))
+        while (count := values.type.count) > 1:
+            halves = range(count // 2), range(count // 2, count)
+            values = builder.fadd(*(_shuffle(builder, values, list(half)) for half in halves))
         return builder.extract_element(values, _INT32(0))
 
     return values.dtype(values), build
