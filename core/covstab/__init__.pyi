@@ -10,6 +10,7 @@ from .errors import (
     SpecError,
     StudyError,
 )
+from .planning import SampleSizePlan, plan_sample_size
 from .result import Result
 from .running import run
 from .solvers import Fit, glasso, glasso_path, mtp2
@@ -27,6 +28,7 @@ __all__ = [
     "NoSolutionError",
     "Portfolio",
     "Result",
+    "SampleSizePlan",
     "Spec",
     "SpecError",
     "StudyError",
@@ -37,6 +39,7 @@ __all__ = [
     "glasso_path",
     "markowitz",
     "mtp2",
+    "plan_sample_size",
     "read_table",
     "run",
     "wasserstein",

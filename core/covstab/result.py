@@ -13,12 +13,14 @@ from covstab.results.earlier import adopt_origin, adopt_unlisted_result
 from covstab.results.exports import EXPORTS
 from covstab.results.files import SPEC, Writers, archive_files
 from covstab.results.folder import claim, write_files
+from covstab.results.graph_files import GRAPH_FILES, graph_files, to_networkx
 from covstab.results.recommendation import FIT_FILES, Recommendation, recommendation_files, recommendation_of
 from covstab.results.schemas import SCHEMAS, network
 from covstab.spec.spec import Spec
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from networkx import Graph
 
     from covstab.report.contents import Contents
 
@@ -32,6 +34,10 @@ class Result(Archive):
     def recommendation(self) -> Recommendation:
         """The estimator to use and, for a file, its `covariance`, `precision` and `weights`."""
         return recommendation_of(self)
+
+    def to_networkx(self, model: str | None = None, n: int | None = None) -> "Graph":
+        """The trusted edges, with their partial correlations and intervals."""
+        return to_networkx(self, model, n)
 
     def summary(self) -> str:
         """The answer and the main rows, as text for a terminal."""
@@ -69,7 +75,7 @@ class Result(Archive):
 
     def _writers(self) -> Writers:
         figures = {f"{name}.svg": partial(self._write_figure, name) for name in self._report.figure_names}
-        return archive_files(self) | recommendation_files(self) | figures | {REPORT: self._write_page}
+        return archive_files(self) | recommendation_files(self) | graph_files(self) | figures | {REPORT: self._write_page}
 
     def _write_figure(self, name: str, file: IO[bytes]) -> None:
         file.write(self._report.illustration(name).svg.encode())
@@ -99,6 +105,8 @@ def claim_result(folder: Path, spec: Spec, origin: str | None = None) -> None:
         adopt_origin(folder, spec, origin)
     tables = [table for table in (*SCHEMAS, "replicates") if spec.edges or table not in network.SCHEMAS]
     names = [f"{table}.{suffix}" for table in tables for suffix in ("parquet", *EXPORTS)]
+    if spec.edges:
+        names += GRAPH_FILES
     if spec.sources():
         names += FIT_FILES
     claim(folder, [ARCHIVE, SPEC, REPORT, *names], origin)

@@ -146,7 +146,7 @@ class Design:
         model = cell.model.part
         with within(cell.model.field):
             model.check(cell.dim, max(self.spec.sample_sizes), self.tables)
-        for each in self.contaminations:
+        for each in (*self.contaminations, *self.losses):
             with within(each.field):
                 each.part.check_for(model, cell.dim, self.tables)
 
