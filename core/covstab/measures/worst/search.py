@@ -36,12 +36,12 @@ def worst_place(attack: Attack, estimator: Estimator, seconds: float) -> Array:
     trial = Trial.drawn(attack, estimator, replicates, "trial")
     guides = _guides(with_lam_held(estimator, trial.clean_fit) if estimator.tuning else estimator)
     guesses = _guesses(attack, guides, measure if has_gradient(measure) else stand_in(measure), seconds / 2)
-    tries = int(np.clip(fits // replicates, _FEWEST_TRIES, _MOST_TRIES))
-    check = Trial.drawn(attack, estimator, 4 * replicates, "check")
-    try:
-        return worst_by_trial(attack, trial, check, guesses, tries)
-    except NoSolutionError:  # The replicates will fail too, and say why.
-        return guesses[0]
+    tries = min(fits // replicates, _MOST_TRIES)
+    if tries >= _FEWEST_TRIES:
+        with suppress(NoSolutionError):  # The replicates will then fail too, and say why.
+            check = Trial.drawn(attack, estimator, 4 * replicates, "check")
+            return worst_by_trial(attack, trial, check, guesses, tries)
+    return guesses[0]
 
 
 def fit_seconds(estimator: Estimator, n: int, dim: int) -> float:
