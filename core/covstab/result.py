@@ -75,7 +75,13 @@ class Result(Archive):
 
     def _writers(self) -> Writers:
         figures = {f"{name}.svg": partial(self._write_figure, name) for name in self._report.figure_names}
-        return archive_files(self) | recommendation_files(self) | graph_files(self) | figures | {REPORT: self._write_page}
+        return (
+            archive_files(self)
+            | recommendation_files(self)
+            | graph_files(self)
+            | figures
+            | {REPORT: self._write_page}
+        )
 
     def _write_figure(self, name: str, file: IO[bytes]) -> None:
         file.write(self._report.illustration(name).svg.encode())
