@@ -9,16 +9,30 @@ import covstab
 from covstab.estimators import AnyEstimator
 from covstab.estimators.observed import Observed
 from covstab.estimators.robust import rank_scatter
+from covstab.matrices import unit_diagonal
 from covstab.models.sample import Moments, Sample
+from tests.estimators.fitting import fit as fit_rows
 from tests.examples import NAMES, build, examples, kind_of
 
 MIXING = np.triu(np.ones((4, 4))) * [1, 2, 0.5, 1]
 ROWS = np.random.default_rng(0).standard_normal((3, 25, 4)) @ MIXING + 1
-ALL = [*examples(AnyEstimator), {"kind": "mtp2", "scatter": "rank", "standardize": True, "lam": 0.05}]
+WITH_LIMITS = [
+    *examples(AnyEstimator),
+    {"kind": "mtp2", "scatter": "rank", "standardize": True, "lam": 0.05},
+    {"kind": "glasso", "lam": "ebic"},
+    {"kind": "thresholded_mtp2", "lam": "cv", "threshold": 0.1},
+]
+ALL = [
+    *WITH_LIMITS,
+    *examples(AnyEstimator, half_life=10),
+    *examples(AnyEstimator, scatter="rank", half_life=10),
+    *examples(AnyEstimator, scatter="polychoric"),
+    {"kind": "glasso", "lam": "cv", "scatter": "rank", "half_life": 10},
+]
 
 
 def fit(entry, rows=ROWS, center=True):
-    return build(AnyEstimator, entry).fit(Observed.of_sample(Sample(rows), center, NAMES))
+    return fit_rows(entry, rows, center)
 
 
 @pytest.mark.parametrize("entry", ALL, ids=kind_of)
@@ -30,7 +44,7 @@ def test_every_estimator_returns_a_matrix_with_its_inverse_whatever_the_stack(en
     assert np.array_equal(fit(entry, ROWS[1:2]).precision[0], estimate.precision[1])
 
 
-@pytest.mark.parametrize("entry", ALL, ids=kind_of)
+@pytest.mark.parametrize("entry", WITH_LIMITS, ids=kind_of)
 def test_every_estimator_tends_to_its_limit(entry):
     rows = np.random.default_rng(1).standard_normal((1, 200_000, 4)) @ MIXING
     population = Observed(
@@ -112,3 +126,23 @@ def test_the_estimators_that_skip_the_scatter_agree_with_it(center):
     equal = fit("equal_weight", center=center).covariance
     assert np.allclose(equal[:, off].T, scatter[:, off].mean(axis=1))
     assert np.allclose(equal[:, ~off].T, scatter[:, ~off].mean(axis=1))
+
+
+def test_a_wide_rank_scatter_is_the_positive_part_that_all_eigenvalues_give():
+    generator = np.random.default_rng(4)
+    rows = generator.standard_normal((30, 3)) @ generator.standard_normal((3, 240))
+    rows += generator.standard_normal(rows.shape)
+    values, vectors = np.linalg.eigh(2 * np.sin(np.pi / 6 * spearmanr(rows).statistic))
+    expected = unit_diagonal(vectors * values.clip(0) @ vectors.T)
+    assert np.abs(unit_diagonal(rank_scatter(rows[None])[0]) - expected).max() < 1e-3  # As the manual says.
+
+
+@pytest.mark.parametrize("entry", ALL, ids=kind_of)
+def test_an_estimator_that_needs_no_rows_fits_a_scatter_alone(entry):
+    estimator, sample = build(AnyEstimator, entry), Sample(ROWS)
+    moments_alone = Observed(Moments(sample.mean, sample.covariance), None, 25, True, NAMES)
+    if estimator.needs_rows:
+        with pytest.raises(covstab.NoSolutionError, match="needs rows"):
+            estimator.fit(moments_alone)
+    else:
+        assert np.allclose(estimator.fit(moments_alone).covariance, fit(entry).covariance)

@@ -101,6 +101,8 @@ class Observed:
     @property
     def total(self) -> Array:
         """The sum of the scatter's entries, likewise."""
+        if self._moments is not self._sample:
+            return self.scatter.sum(axis=(1, 2))
         return self._moments.variance_along(np.ones(self.dim)) + (
             0 if self.center else self.mean.sum(axis=1) ** 2
         )

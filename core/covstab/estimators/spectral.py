@@ -12,14 +12,17 @@ from covstab.estimators.base import ScatterEstimator
 from covstab.estimators.definite import is_definite
 from covstab.estimators.estimate import Estimate
 from covstab.estimators.observed import Observed
-from covstab.matrices import diagonal, outer, scales, symmetrized
+from covstab.matrices import diagonal, outer, symmetrized
 
 MOST_FACTORS = 8
 
 _ROUNDING = 1e-13
 """An eigenvalue that is this share of the largest is zero."""
+_PAIRWISE_NOISE = 0.025
+"""Half of what the sine takes from the small eigenvalues of a rank correlation matrix, pi / 3 - 1."""
 _LEAST_RESIDUAL = 1e-6
 """The share of a variance that the factors must leave unexplained."""
+_LEAST_RAISED_THRESHOLD = 0.01
 
 
 class Spectral(ScatterEstimator):
@@ -41,6 +44,10 @@ class NonlinearShrinkage(Spectral):
             if freedom < 1 or values[0] <= 0:
                 failures[at] = "there are too few rows" if freedom < 1 else "every column is constant"
                 continue
+            if self.scatter != "sample":
+                # Pairwise correlations push the smallest eigenvalues to 0, further than sampling would.
+                noise = _PAIRWISE_NOISE * min(dim / freedom, 1) * (observed.variances[at] @ vectors**2)
+                values = np.maximum(values, noise)
             shrunk, rest = _shrunk_eigenvalues(values * observed.n / freedom, dim, freedom)
             kept = vectors[:, : len(shrunk)]
             covariance[at] = _with_eigenvalues(kept, shrunk, rest)
@@ -55,6 +62,8 @@ class NonlinearShrinkage(Spectral):
 def _shrunk_eigenvalues(values: Array, dim: int, freedom: float) -> tuple[Array, float]:
     """The leading eigenvalues after shrinkage, and the one value of all the others. The trace is kept."""
     rank = min(_rank(values), int(freedom))
+    if dim > freedom:
+        rank = _distinct_rows(values[:rank], dim)
     inverse = values[0] / values[:rank]
     # With rows to spare, a zero eigenvalue means dependent columns, which are no part of the noise.
     size, ratio = (rank, rank / freedom) if dim <= freedom else (dim, dim / rank)
@@ -69,6 +78,17 @@ def _shrunk_eigenvalues(values: Array, dim: int, freedom: float) -> tuple[Array,
         rest = 1 / ((ratio - 1) * inverse.mean())
     unit = values.sum() / (shrunk.sum() + (dim - rank) * rest)
     return unit * shrunk, unit * rest
+
+
+def _distinct_rows(values: Array, dim: int) -> int:
+    """Each row that nearly repeats another leaves an eigenvalue below a gap, which would swamp the inverses.
+
+    Sampling alone leaves no gap in the lower half that is wider than Marchenko and Pastur's lower edge.
+    """
+    edge = (1 - sqrt(len(values) / dim)) ** 2
+    lower_half = np.arange(max(len(values) // 2, 10), len(values))
+    below_a_gap = lower_half[values[lower_half] < edge / 10 * values[lower_half - 1]]
+    return int(below_a_gap.min(initial=len(values)))
 
 
 def _rank(values: Array) -> int:
@@ -97,16 +117,15 @@ class Factor(Spectral):
 
     def fit_scatter(self, observed: Observed) -> Estimate:
         n, dim = observed.n, observed.dim
-        covariance, counts = np.empty_like(observed.scatter), np.empty(len(observed.mean))
+        covariance, counts = observed.scatter.copy(), np.empty(len(observed.mean))
         for at, (values, vectors) in enumerate(zip(*observed.spectrum, strict=True)):
             most = max(_rank(values) - 1, 0)  # More would leave no residual.
             count = min(self.factors[0], most) if self.factors else _count_factors(values, n, dim, most)
-            common = symmetrized((vectors[:, :count] * values[:count]) @ vectors[:, :count].T)
-            residual = observed.scatter[at] - common
-            least = _LEAST_RESIDUAL * diagonal(observed.scatter[at])
-            np.fill_diagonal(residual, np.maximum(diagonal(residual), least))
-            rate = sqrt(log(dim) / n) + (1 / sqrt(dim) if count else 0)
-            covariance[at], counts[at] = common + _thresholded(residual, self.threshold[0] * rate), count
+            threshold = self.threshold[0] * (sqrt(log(dim) / n) + (1 / sqrt(dim) if count else 0))
+            if threshold > 0 or _rank(values) < dim:
+                common = symmetrized((vectors[:, :count] * values[:count]) @ vectors[:, :count].T)
+                covariance[at] = common + _sparse_residual(covariance[at], common, threshold)
+            counts[at] = count
         return Estimate(observed.mean, covariance, observed.names, details={"factors": counts})
 
     def seconds(self, n: int, dim: int) -> float:
@@ -123,17 +142,18 @@ def _count_factors(values: Array, n: float, dim: int, most: int) -> int:
     return int(np.argmin(np.log(unexplained) - np.arange(most + 1) * noise * log(noise)))
 
 
-def _thresholded(residual: Array, threshold: float) -> Array:
-    """Soft-threshold the correlations, by more than was asked if they would be singular or nearly so."""
-    units = outer(scales(residual))
-    correlation = residual / units
+def _sparse_residual(scatter: Array, common: Array, threshold: float) -> Array:
+    """Soft-threshold its correlations, by more than was asked if they would be singular or nearly so."""
+    variances = np.maximum(diagonal(scatter) - diagonal(common), _LEAST_RESIDUAL * diagonal(scatter))
+    units = outer(np.sqrt(variances))
+    correlation = np.divide(scatter - common, units, out=np.zeros_like(units), where=units > 0)
     while True:
         kept = correlation - correlation.clip(-threshold, threshold)
-        # This asks whether every eigenvalue, at a unit diagonal, is above a tenth of the threshold.
-        np.fill_diagonal(kept, 1 - threshold / 10)
-        if not 0 < threshold < 1 or is_definite(kept):
+        # With this diagonal, the test is that each eigenvalue at a unit diagonal is above the margin.
+        margin = max(threshold, _LEAST_RAISED_THRESHOLD) / 10
+        np.fill_diagonal(kept, 1 - min(margin, 0.1))
+        if is_definite(kept):
             break
-        threshold *= 1.25
-    kept *= units
-    np.fill_diagonal(kept, diagonal(residual))
-    return kept
+        threshold = max(1.25 * threshold, _LEAST_RAISED_THRESHOLD)
+    np.fill_diagonal(kept, 1)
+    return kept * units
