@@ -13,8 +13,8 @@ from covstab.models.sample import Sample
 _NORMAL = NormalDist()
 _BULK = 0.85
 _BULK_REACH = _NORMAL.inv_cdf((1 + _BULK) / 2)
-_CLIP = 2.5
-_CLIPPED_VARIANCE = 1 + 2 * (_CLIP**2 - 1) * _NORMAL.cdf(-_CLIP) - 2 * _CLIP * _NORMAL.pdf(_CLIP)
+CLIP = 2.5
+_CLIPPED_VARIANCE = 1 + 2 * (CLIP**2 - 1) * _NORMAL.cdf(-CLIP) - 2 * CLIP * _NORMAL.pdf(CLIP)
 
 
 def rank_scatter(rows: Array, weights: Array | None = None) -> Array:
@@ -70,7 +70,7 @@ def _repaired(correlation: Array, ranks: Array) -> Array:
 
 
 def _winsorised_sd(ordered: Array) -> Array:
-    """The standard deviation after clipping at `_CLIP` of a first, robust guess at it.
+    """The standard deviation after clipping at `CLIP` of a first, robust guess at it.
 
     That guess leaves out the values that equal the median. Otherwise a stale price or a sparse count would
     get a variance near zero, and a portfolio would put everything into it.
@@ -80,7 +80,7 @@ def _winsorised_sd(ordered: Array) -> Array:
     ties = np.count_nonzero(deviations == 0, axis=-1, keepdims=True)
     place = np.minimum(ties + (_BULK * (n - ties)).astype(int), n - 1)
     guess = np.take_along_axis(np.sort(np.abs(deviations)), place, axis=-1) / _BULK_REACH
-    return deviations.clip(-_CLIP * guess, _CLIP * guess).std(axis=-1) / np.sqrt(_CLIPPED_VARIANCE)
+    return deviations.clip(-CLIP * guess, CLIP * guess).std(axis=-1) / np.sqrt(_CLIPPED_VARIANCE)
 
 
 def _weighted_sd(ordered: Array, weights: Array) -> Array:
@@ -90,7 +90,7 @@ def _weighted_sd(ordered: Array, weights: Array) -> Array:
     by_size = np.abs(deviations).argsort(axis=-1)
     sizes, size_weights = (np.take_along_axis(each, by_size, -1) for each in (np.abs(deviations), weights))
     guess = _quantile(sizes, size_weights, tied + _BULK * (1 - tied)) / _BULK_REACH
-    clipped = deviations.clip(-_CLIP * guess, _CLIP * guess)
+    clipped = deviations.clip(-CLIP * guess, CLIP * guess)
     clipped -= np.vecdot(weights, clipped)[..., None]
     return np.sqrt(np.vecdot(weights, clipped**2) / _CLIPPED_VARIANCE)
 
