@@ -97,9 +97,12 @@ class Client:
         self.close()
 
     def _portable(self, spec: AnySpec) -> dict[str, Any]:
+        from covstab.plugins.base import refuse_code
         from covstab.spec.spec import load_spec
 
-        return load_spec(spec).with_sources(self._uploaded).model_dump(mode="json")
+        study = load_spec(spec)
+        refuse_code(study)
+        return study.with_sources(self._uploaded).model_dump(mode="json")
 
     def _uploaded(self, source: DataSource) -> DataSource:
         if source.id is not None:

@@ -45,6 +45,14 @@ def test_a_dataframe_or_an_array_is_uploaded(server):
     assert server.client.upload(frame, name="mine").summary["names"] == ["a", "b", "c"]
 
 
+def test_a_function_is_refused_with_a_pointer_to_entry_points_before_anything_is_uploaded(server):
+    before = list(server.client.datasets())
+    spec = bootstrap(frame=pd.read_csv(io.StringIO(CSV))[:50]) | {"estimators": [lambda rows: rows.T @ rows]}
+    with pytest.raises(covstab.SpecError, match="entry point"):
+        server.client.submit(spec)
+    assert list(server.client.datasets()) == before
+
+
 def test_refusals_become_the_errors_of_the_library(server, tmp_path):
     with pytest.raises(covstab.SpecError, match="max_dim") as refusal:
         server.client.submit(TINY | {"models": [NORMAL | {"dim": 51}]})

@@ -1,18 +1,19 @@
 """Runs tasks in this process, on a thread for each core. The solvers and BLAS release the GIL."""
 
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import cache
-from threading import Event
+from threading import Condition, Event
 from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
 
-from covstab.engine.memory import MemoryBudget, available_memory
 from covstab.engine.stopping import stop_if_asked, stop_signal
 from covstab.engine.task import Outcome, Task
 from covstab.errors import InputError
+from covstab.memory import available_memory
 
 
 @cache
@@ -20,6 +21,26 @@ def _thread_pools() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, and only a loaded one can be limited.
 
     return ThreadpoolController()
+
+
+class _MemoryBudget:
+    def __init__(self, total: int) -> None:
+        self._total = self._free = max(total, 1)
+        self._changed = Condition()
+
+    @contextmanager
+    def reserved(self, amount: int) -> Iterator[None]:
+        """Wait until there is that much. Whoever asks for more than there is gets all of it."""
+        amount = min(amount, self._total)
+        with self._changed:
+            self._changed.wait_for(lambda: self._free >= amount)
+            self._free -= amount
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._free += amount
+                self._changed.notify_all()
 
 
 class ThreadEngine:
@@ -36,7 +57,7 @@ class ThreadEngine:
 
     def __enter__(self) -> Self:
         self._one_blas_thread = _thread_pools().limit(limits=1, user_api="blas")
-        self._memory = MemoryBudget(available_memory())
+        self._memory = _MemoryBudget(available_memory())
         self._pool = ThreadPoolExecutor(self.cores, "covstab")
         return self
 

@@ -10,6 +10,7 @@ import click
 
 if TYPE_CHECKING:
     from covstab.result import Result
+    from covstab.spec.sources import AlreadyRead
     from covstab.spec.spec import Spec
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -63,6 +64,7 @@ def run_study(
     ray_address: str | None,
     local: bool,
     validate_only: bool,
+    read: AlreadyRead | None = None,
 ) -> None:
     """Run a study with a progress bar, save its files and print its summary. It came from `source`."""
     from covstab.study.plan import Plan
@@ -71,7 +73,7 @@ def run_study(
     if local and ray_address:
         raise click.UsageError("give --ray or --local, not both")
     settings = load_settings(ray=ray_address)
-    plan = Plan(spec, limits=settings.limits)
+    plan = Plan(spec, limits=settings.limits, read=read or {})
     if validate_only:
         click.echo(plan.size.model_dump_json())
         return

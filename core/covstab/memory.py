@@ -1,10 +1,9 @@
-"""How much memory this process may still take, and how threads share it."""
+"""How much memory this process may still take."""
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from threading import Condition
 
 import psutil
 
@@ -33,23 +32,3 @@ def cgroup_limits(root: Path) -> Iterator[int]:
             for folder in (group, *group.parents) if name else ():
                 with suppress(OSError, ValueError):  # It has no limit, or is not visible from here.
                     yield int((root / f"sys/fs/cgroup/{controller}/{folder}/{name}").read_text())
-
-
-class MemoryBudget:
-    def __init__(self, total: int) -> None:
-        self._total = self._free = max(total, 1)
-        self._changed = Condition()
-
-    @contextmanager
-    def reserved(self, amount: int) -> Iterator[None]:
-        """Wait until there is that much. Whoever asks for more than there is gets all of it."""
-        amount = min(amount, self._total)
-        with self._changed:
-            self._changed.wait_for(lambda: self._free >= amount)
-            self._free -= amount
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._free += amount
-                self._changed.notify_all()

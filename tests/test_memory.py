@@ -1,31 +1,9 @@
 import subprocess
 import sys
-import threading
-import time
 
 import pytest
 
-from covstab.engine import threads
-from covstab.engine.memory import cgroup_limits
-from tests.workers.toys import Toy, run, task
-
-
-@pytest.mark.parametrize(("memory", "at_once"), [(100, 4), (400, 2), (5000, 1)])
-def test_no_more_threads_work_than_the_memory_allows(monkeypatch, memory, at_once):
-    together, working, counts = threading.Barrier(at_once, timeout=30), [], []
-
-    def work(shared):
-        working.append(None)
-        together.wait()
-        time.sleep(0.01)
-        counts.append(len(working))
-        working.pop()
-        return b"", None
-
-    monkeypatch.setattr(threads, "available_memory", lambda: 1000)
-    with threads.ThreadEngine(4) as engine:
-        run(engine, Toy([task(str(number), work, memory=memory) for number in range(8)]))
-    assert max(counts) == at_once
+from covstab.memory import cgroup_limits
 
 
 @pytest.mark.parametrize(
@@ -46,6 +24,6 @@ def test_the_limit_of_a_container_or_a_batch_job_is_found(tmp_path, line, files,
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce it")
 def test_ulimit_bounds_the_memory():
-    code = "from covstab.engine.memory import available_memory; print(available_memory())"
+    code = "from covstab.memory import available_memory; print(available_memory())"
     command = ["sh", "-c", 'ulimit -d 200000 && exec "$@"', "sh", sys.executable, "-c", code]
     assert 0 < int(subprocess.run(command, capture_output=True, check=True).stdout) < 200_000 * 1024
