@@ -1,107 +1,117 @@
 """From a user's file to a decision. It only writes an ordinary spec, which any engine can run."""
 
-from collections.abc import Mapping
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from math import ceil, log, sqrt
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
-from covstab.arrays import Array
 from covstab.data import Dataset, load_dataset
-from covstab.data.source import DataSource
-from covstab.errors import DataError
-from covstab.matrices import above_diagonal, unit_diagonal
-from covstab.models.sample import Sample
-from covstab.running import run
+from covstab.data.source import DataSource, Origin, located
+from covstab.engine.threads import ThreadEngine
+from covstab.errors import DataError, InputError
+from covstab.estimators.polychoric import ordinal_columns
+from covstab.models.held_out import count_folds, count_passes
+from covstab.running import run_plan
 from covstab.spec.spec import Spec, parse_spec
 from covstab.spec.validation import parse
 from covstab.study.limits import Limits
+from covstab.study.plan import Plan
 
 if TYPE_CHECKING:
     from covstab.result import Result
 
+Entry = dict[str, Any]
+"""A model, contamination, estimator or loss, as a spec writes it."""
+
 FEWEST_ROWS = 12
-TRADING_YEAR, TRADING_QUARTER = 250, 63
+FITTED_SHARE = 0.8
+MOST_TUNED_DIM = 200
+"""Cross-validating `lam` within every fit costs some thirty fits."""
+MOST_GRAPHICAL_DIM = 1000
+BUDGET_SECONDS = 20.0
+"""Of one core, by the estimators' own rough costs. Past it there are fewer replicates."""
+FEWEST_WINDOWS = 8
+
+# From this many rows a year: the rows that a fit gets, and the rows that it is held for.
+_WINDOWS = ((200, 250, 63), (40, 156, 13), (10, 120, 12), (0, 40, 4))
 
 
-def assess(path: str | PathLike[str], **options: Any) -> "Result":
-    """Run `assessment_spec(path, **options)` in this process."""
-    return run(assessment_spec(path, **options))
+class Assessment(NamedTuple):
+    spec: Spec
+    read: dict[DataSource, Dataset]
+    """For `Plan`, which then need not read the file again."""
 
 
-def assessment_spec(
-    path: str | PathLike[str],
+def assess(path: Origin, *, workers: int | None = None, **options: Any) -> "Result":
+    """Run `assessment_spec(path, **options)` in this process. `workers` defaults to all cores."""
+    spec, read = prepare_assessment(path, **options)
+    with ThreadEngine(workers) as engine:
+        return run_plan(Plan(spec, read=read), engine)
+
+
+def assessment_spec(path: Origin, **options: Any) -> Spec:
+    """A spec that ranks estimators on held-out rows of a file, DataFrame or array, and recommends one.
+
+    - `estimators`: further candidates, written as in a spec, or one's own functions and objects.
+    - `short`, `max_weight`: for prices and returns, whether to sell short, and a cap on each weight.
+    - `n`: the rows that each fit gets.
+    - `replications`: the most folds to fit. A series has one replicate for each window instead.
+    - `seed`: decides the folds and the contaminations.
+    - `crisis`: the first and last date of a period whose rows are mixed in as a further contamination.
+
+    Other options say how to read the file, as in `read_table`.
+    """
+    return prepare_assessment(path, **options).spec
+
+
+def prepare_assessment(
+    path: Origin,
     *,
+    estimators: Sequence[object] = (),
+    short: bool = False,
+    max_weight: float | None = None,
     n: int | None = None,
     replications: int | None = None,
     seed: int = 0,
     crisis: tuple[str, str] | None = None,
     **options: Any,
-) -> Spec:
-    """A spec that ranks estimators on held-out rows of a file, chooses `lam`, and tests each edge.
-
-    `options` say how to read the file, as in `read_table`. `n` is the number of rows that each fit gets.
-    `crisis` is the first and last date of a period whose rows are mixed in as a further contamination.
-    """
-    source = parse(DataSource, {"path": str(Path(path).expanduser().absolute()), **options})
-    dataset = _usable(source)
+) -> Assessment:
+    if not isinstance(estimators, list | tuple):
+        raise InputError("estimators must be a list, such as [my_function]")
+    source = parse(DataSource, located(path) | options)
+    dataset, data = _usable(source), source.model_dump(exclude_defaults=True)
     count, dim = dataset.rows.shape
-    prices = source.values == "prices"
-    n = n or (min(max(TRADING_YEAR, dim), count // 2) if prices else count // 2)
-    data = source.model_dump(exclude_defaults=True)
-    grid = lam_grid(dataset.rows, n)
-    graphical: list[dict[str, Any]] = [
-        {"kind": "glasso", "lam": grid, "standardize": True, "penalize_diagonal": False},
-        {"kind": "mtp2"},
-    ]
-    spec = {
-        "title": f"Assessment of {Path(path).name}"[:200],
-        "description": f"Each replicate fits {n:,} of the file's {count:,} rows and is scored on others. "
-        "Standard errors and ties are conditional on this file: they say nothing of other data like it.",
+    n = n or _default_n(dataset)
+    if n > count - 2:
+        raise InputError(f"{source.title} has {count:,} complete rows, so n can be at most {count - 2:,}")
+    ordinal = float(ordinal_columns(dataset.rows).mean())
+    terms = _portfolio_terms(dataset, short, max_weight)
+    document = {
+        "title": f"Assessment of {source.title}"[:200],
+        "description": f"Each fit gets {n:,} of the {count:,} rows, and is scored on "
+        + ("the next ones." if dataset.ordered else "the others."),
         "seed": seed,
-        "replications": replications or _affordable_replications(dim),
         "sample_sizes": [n],
-        "models": [
-            {
-                "kind": "holdout",
-                "data": data,
-                "test_rows": TRADING_QUARTER if prices else min(count - n, 2000),
-            }
-        ],
-        "contaminations": [
-            {"kind": "outlier_cells", "levels": [0.02]},
-            {"kind": "outlier_rows", "levels": [0.02]},
-            *([_crisis(data, *crisis)] if crisis else []),
-        ],
-        "estimators": [
-            *(["equal_weight"] if prices else []),
-            "diagonal",
-            "sample",
-            "ledoit_wolf",
-            *graphical,
-            *({**each, "scatter": "rank"} for each in graphical),
-        ],
-        "losses": ["portfolio_variance", "risk_ratio", "log_likelihood"] if prices else ["log_likelihood"],
-        "statistics": ["portfolio_weights"] if prices else [],
+        "models": [{"kind": "folds", "data": data}],
+        "contaminations": _contaminations(dataset, ordinal) + ([_crisis(data, *crisis)] if crisis else []),
+        "estimators": [*_candidates(dataset, n, ordinal), *estimators],
+        **_measures(terms),
         "edges": True,
     }
-    return parse_spec(spec)
-
-
-def lam_grid(rows: Array, n: int, points: int = 7) -> list[float]:
-    """From just under the largest correlation, where the graph is nearly empty, to well inside the noise."""
-    dim = rows.shape[1]
-    largest = np.abs(above_diagonal(unit_diagonal(Sample(rows[None]).covariance))).max()
-    noise = np.sqrt(np.log(dim) / n)
-    top = max(0.8 * largest, noise)
-    # With few rows for each variable a small penalty is both slow and never chosen.
-    bottom = min(noise * min(0.5, 0.5 * np.sqrt(dim / n)), top / 4)
-    return sorted({float(f"{lam:.2g}") for lam in np.geomspace(bottom, top, points)}, reverse=True)
+    affordable = int(BUDGET_SECONDS / _replicate_seconds(parse_spec(document), n, dim))
+    if dataset.ordered:
+        hold = _hold(dataset, n, max(affordable, FEWEST_WINDOWS))
+        document["models"] = [{"kind": "walk_forward", "data": data, "hold": hold}]
+    else:
+        # Short of all the passes, one tells nearly as much as several.
+        folds = count_folds(count, n)
+        every_pass = folds * count_passes(count, n)
+        document["replications"] = replications or (every_pass if every_pass <= affordable else folds)
+    spec = parse_spec(document)
+    return Assessment(spec, {spec.sources()[0]: dataset})
 
 
 def _usable(source: DataSource) -> Dataset:
-    dataset = load_dataset(Path(source.path or ""), source)
+    dataset = load_dataset(source.origin, source)
     count, dim = dataset.rows.shape
     if dim < 2 or count < FEWEST_ROWS:
         raise DataError(
@@ -115,10 +125,97 @@ def _usable(source: DataSource) -> Dataset:
     return dataset
 
 
-def _affordable_replications(dim: int) -> int:
-    return int(np.clip(30_000 / dim, 10, 200))
+def _has_returns(dataset: Dataset) -> bool:
+    return dataset.values != "observations"
 
 
-def _crisis(data: Mapping[str, Any], start: str, end: str) -> dict[str, Any]:
+def _usual_window(dataset: Dataset) -> tuple[int, int]:
+    """Returns with no dates are taken to be daily."""
+    periods = dataset.periods_per_year or 252
+    return next((fitted, held) for least, fitted, held in _WINDOWS if periods >= least)
+
+
+def _default_n(dataset: Dataset) -> int:
+    count = len(dataset.rows)
+    if _has_returns(dataset):
+        return min(_usual_window(dataset)[0], count // 2)
+    return count // 2 if dataset.ordered else int(FITTED_SHARE * count)
+
+
+def _hold(dataset: Dataset, n: int, most_windows: int) -> int:
+    """The usual one, or a multiple of it if there would be too many windows, or less in a short file."""
+    scored = len(dataset.rows) - n
+    if not _has_returns(dataset):
+        return max(scored // min(most_windows, 20), 2)
+    hold = max(min(_usual_window(dataset)[1], scored // 3), 2)
+    return hold * ceil(scored // hold / most_windows)
+
+
+def _candidates(dataset: Dataset, n: int, ordinal: float) -> list[Entry]:
+    """`ordinal` is the share of the columns that are ordinal items."""
+    dim = dataset.rows.shape[1]
+    kinds = ["diagonal", "sample", "ledoit_wolf", "nonlinear_shrinkage", "factor"]
+    if _has_returns(dataset):
+        kinds.insert(0, "equal_weight")
+    graphical = [] if dim > MOST_GRAPHICAL_DIM else [_glasso(n, dim, "cv"), {"kind": "mtp2"}]
+    candidates = [{"kind": kind} for kind in kinds] + graphical
+    if dataset.ordered:
+        candidates.append({"kind": "nonlinear_shrinkage", "half_life": max(n // 2, 1)})
+    if ordinal < 0.5:
+        robust = [{"kind": "nonlinear_shrinkage"}, *(graphical or [{"kind": "factor"}])]
+        candidates += [each | {"scatter": "rank"} for each in robust]
+    if ordinal > 0 and graphical:
+        candidates += [
+            each | {"scatter": "polychoric"} for each in (_glasso(n, dim, "ebic"), {"kind": "mtp2"})
+        ]
+    return candidates
+
+
+def _glasso(n: int, dim: int, rule: str) -> Entry:
+    if dim <= MOST_TUNED_DIM:
+        return {"kind": "glasso", "lam": rule}
+    half_the_noise = float(f"{sqrt(log(dim) / n) / 2:.2g}")
+    return {"kind": "glasso", "lam": half_the_noise, "standardize": True, "penalize_diagonal": False}
+
+
+def _contaminations(dataset: Dataset, ordinal: float) -> list[Entry]:
+    levels = {}
+    if ordinal < 0.5:
+        levels |= {"outlier_cells": 0.02, "outlier_rows": 0.02}
+    if ordinal > 0:
+        levels["careless_rows"] = 0.05
+    if _has_returns(dataset):
+        levels["bad_prices"] = 0.001
+    return [{"kind": kind, "levels": [level]} for kind, level in levels.items()]
+
+
+def _crisis(data: Mapping[str, Any], start: str, end: str) -> Entry:
     period = {"kind": "bootstrap", "data": {**data, "start": start, "end": end}}
     return {"kind": "mixture", "name": f"crisis {start} to {end}", "levels": [0.1], "model": period}
+
+
+def _portfolio_terms(dataset: Dataset, short: bool, max_weight: float | None) -> Entry | None:
+    """None where the rows are not returns."""
+    if not _has_returns(dataset):
+        if short or max_weight is not None:
+            raise InputError(
+                "short and max_weight are for portfolios, so say that the values are prices or returns"
+            )
+        return None
+    dim = dataset.rows.shape[1]
+    if max_weight is not None and max_weight * dim < 1:
+        raise InputError(f"{dim} weights of at most {max_weight:g} cannot sum to 1; raise max_weight")
+    return {"short": short, "max_weight": max_weight}
+
+
+def _measures(terms: Entry | None) -> dict[str, list[Any]]:
+    """The first loss decides the recommendation."""
+    if terms is None:
+        return {"losses": ["log_likelihood"], "statistics": []}
+    held = [{"kind": kind, **terms} for kind in ("portfolio_variance", "risk_ratio", "turnover")]
+    return {"losses": [*held, "log_likelihood"], "statistics": [{"kind": "portfolio_weights", **terms}]}
+
+
+def _replicate_seconds(spec: Spec, n: int, dim: int) -> float:
+    fits = sum(each.seconds(n, dim) for swept in spec.estimators for each in swept.variants())
+    return (1 + len(spec.contaminations)) * fits

@@ -54,12 +54,15 @@ def recommendation_of(archive: Archive) -> Recommendation:
 
 def recommendation_files(archive: Archive) -> Writers:
     facts = _leading_row(archive)
-    parts = {} if facts is None else _fit(archive, facts)
-    return {f"{name}.csv": partial(write_named, part) for name, part in parts.items()}
+    return {} if facts is None else named_files(_fit(archive, facts))
 
 
-def write_named(table: pd.DataFrame | pd.Series, file: IO[bytes]) -> None:
-    """A matrix or the weights, with the variables' names in the first column."""
+def named_files(tables: Mapping[str, pd.DataFrame | pd.Series]) -> Writers:
+    """A CSV file for each matrix or vector, with the variables' names in its first column."""
+    return {f"{name}.csv": partial(_write_named, table) for name, table in tables.items()}
+
+
+def _write_named(table: pd.DataFrame | pd.Series, file: IO[bytes]) -> None:
     heading = "variable" if isinstance(table, pd.Series) else ""
     file.write(to_csv(pd.DataFrame(table).reset_index(names=heading, allow_duplicates=True)))
 
