@@ -11,10 +11,8 @@ import pandas as pd
 
 from covstab.arguments import as_covariance
 from covstab.arrays import Array
-from covstab.component import Strict
 from covstab.data import Dataset, ReadOptions, Summary, load_dataset, load_matrix
 from covstab.errors import InputError, NoSolutionError
-from covstab.estimators import AnyEstimator
 from covstab.estimators.base import Estimator
 from covstab.estimators.estimate import Estimate
 from covstab.estimators.graphical import Attractive
@@ -24,7 +22,7 @@ from covstab.measures.losses.new_rows import PortfolioRisk
 from covstab.models.sample import Moments
 from covstab.results.exports import to_csv
 from covstab.results.files import Writers
-from covstab.results.recommendation import named_files
+from covstab.results.recommendation import built_in_estimator, named_files
 from covstab.spec.validation import parse
 from covstab.study.tasks.recommended import fit_rows
 from covstab.text import listed, plain, quoted
@@ -34,7 +32,7 @@ SHOWN = 10
 
 @dataclass
 class FileFit:
-    """What does not exist is None: a singular covariance has no precision, and only portfolios have weights."""
+    """What does not exist is None: a singular covariance has no precision, and observations no weights."""
 
     estimator: str
     covariance: pd.DataFrame
@@ -70,10 +68,6 @@ class FileFit:
         return "\n\n".join(paragraphs + [textwrap.fill(note, 100) for note in self.notes])
 
 
-class _Choice(Strict):
-    estimator: AnyEstimator
-
-
 def fit_file(
     path: Path,
     options: ReadOptions,
@@ -83,7 +77,7 @@ def fit_file(
     center: bool = True,
 ) -> FileFit:
     """Fit the last `window` rows, or all. Returns get weights, on the portfolio's `terms`."""
-    chosen, dataset = _parse_estimator(estimator), load_dataset(path, options)
+    chosen, dataset = built_in_estimator(estimator), load_dataset(path, options)
     rows = _latest(dataset, window)
     estimate = fit_rows(chosen, rows, dataset.names, center, dataset.ordered)
     fit = _labelled(chosen, estimate, terms if terms or dataset.values != "observations" else None)
@@ -100,18 +94,18 @@ def fit_matrix(
     path: Path, options: ReadOptions, estimator: Mapping[str, Any], terms: Mapping[str, Any]
 ) -> FileFit:
     """The same for a file that holds a covariance matrix. It gets weights if there are `terms`."""
-    chosen = _parse_estimator(estimator)
-    if chosen.needs_rows or chosen.tuning or chosen.kind in ("oas", "bayes", "nonlinear_shrinkage", "factor"):
+    chosen = built_in_estimator(estimator)
+    if (
+        chosen.needs_rows
+        or chosen.tuning
+        or chosen.kind not in ("glasso", "mtp2", "thresholded_mtp2", "sample")
+    ):
         raise InputError(f"{chosen.label} needs rows, which a covariance matrix does not have")
     if "target" in terms:
         raise InputError("a target return needs the means, which a covariance matrix does not have")
     matrix, names = load_matrix(path, options)
     moments = Moments(np.zeros((1, len(names))), as_covariance(matrix, names)[None])
     return _labelled(chosen, chosen.fit(Observed(moments, None, np.inf, True, names)), terms or None)
-
-
-def _parse_estimator(entry: Mapping[str, Any]) -> Estimator:
-    return next(parse(_Choice, {"estimator": entry}).estimator.variants())
 
 
 def _latest(dataset: Dataset, window: int | None) -> Array:

@@ -9,11 +9,15 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
+from covstab.component import Strict
 from covstab.data.source import DataSource
-from covstab.errors import InputError
+from covstab.errors import InputError, SpecError
+from covstab.estimators import AnyEstimator
+from covstab.estimators.base import Estimator
 from covstab.results.archive import Archive
 from covstab.results.exports import to_csv
 from covstab.results.files import Writers
+from covstab.spec.validation import parse
 
 FIT_FILES = ("covariance.csv", "precision.csv", "weights.csv")
 
@@ -67,6 +71,15 @@ def _write_named(table: pd.DataFrame | pd.Series, file: IO[bytes]) -> None:
     file.write(to_csv(pd.DataFrame(table).reset_index(names=heading, allow_duplicates=True)))
 
 
+class _BuiltIn(Strict):
+    estimator: AnyEstimator
+
+
+def built_in_estimator(entry: Mapping[str, Any]) -> Estimator:
+    """One that `covstab fit` can be asked for."""
+    return next(parse(_BuiltIn, {"estimator": entry}).estimator.variants())
+
+
 def _leading_row(archive: Archive) -> pd.Series | None:
     if "recommendation" not in archive.tables:
         return None
@@ -95,12 +108,15 @@ def _fit(archive: Archive, facts: pd.Series) -> dict[str, Any]:
 
 
 def _command(archive: Archive, facts: pd.Series) -> str | None:
-    estimator = dict(archive.components["estimators"][facts["estimator"]])
     source = _source(archive, facts["model"])
-    if source is None or source.id == "in-memory" or estimator["kind"] in ("plugin", "function"):
+    if source is None or source.id == "in-memory":
+        return None
+    try:
+        estimator = built_in_estimator(archive.components["estimators"][facts["estimator"]])
+    except SpecError:  # It is the user's own.
         return None
     file = source.path or source.title
-    options = source.options() | {"estimator": estimator.pop("kind")} | _estimator_options(estimator)
+    options = source.options() | _estimator_options(estimator)
     if facts["rows"] == facts["n"]:
         options["window"] = facts["n"]
     options |= facts[["target", "max_weight"]].dropna().to_dict()
@@ -123,9 +139,10 @@ def _source(archive: Archive, label: str) -> DataSource | None:
     return DataSource.model_validate(entries[labels.index(label)]["data"])
 
 
-def _estimator_options(fields: Mapping[str, Any]) -> dict[str, Any]:
-    plain = {"name": fields.get("name"), "scatter": "sample", "scaled": False, "lam": None}
-    return {name: value for name, value in fields.items() if value not in (None, [], plain.get(name))}
+def _estimator_options(estimator: Estimator) -> dict[str, Any]:
+    settings = {name: value[0] if isinstance(value, list) else value for name, value in estimator.settings()}
+    settings.pop("name", None)
+    return {"estimator": estimator.kind} | settings
 
 
 def _flags(options: Mapping[str, Any]) -> Iterator[str]:

@@ -34,17 +34,21 @@ def file_options(command: Command) -> Command:
             settings["is_flag"] = True
         command = click.option(f"--{name.replace('_', '-')}", **settings)(command)
     prices = click.option("--prices", is_flag=True, help="Short for --values prices.")
-    return click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))(
-        prices(command)
-    )
+    returns = click.option("--returns", is_flag=True, help="Short for --values returns.")
+    file = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+    return file(prices(returns(command)))
 
 
-def _read_options(prices: bool, **flags: Any) -> ReadOptions:
+def _read_options(prices: bool, returns: bool, **flags: Any) -> ReadOptions:
     from covstab.spec.validation import parse
 
     given = {name: value for name, value in flags.items() if value not in (None, ())}
     lists = {name: _split(value) for name, value in given.items() if isinstance(value, tuple)}
-    return parse(ReadOptions, given | lists | ({"values": "prices"} if prices else {}))
+    if prices or returns:
+        meant = "prices" if prices else "returns"
+        if (prices and returns) or given.setdefault("values", meant) != meant:
+            raise click.UsageError("give only one of --prices, --returns and --values")
+    return parse(ReadOptions, given | lists)
 
 
 def _split(values: tuple[str, ...]) -> list[str]:
@@ -129,7 +133,7 @@ def fit(file: Path, estimator: str | None, matrix: bool, out: Path | None, **fla
     else:
         fitted = fit_file(file, options, entry, terms, **of_rows)
     files = fitted.files()
-    write_files(folder, files, origin, replacing=_FIT_FILES)
+    write_files(folder, files, origin, outdates=_FIT_FILES)
     click.echo(f"{fitted}\n\n{listed(files)} are in {folder}")
 
 
