@@ -39,7 +39,7 @@ def file_options(command: Command) -> Command:
     return file(prices(returns(command)))
 
 
-def _read_options(prices: bool, returns: bool, **flags: Any) -> ReadOptions:
+def read_options(prices: bool, returns: bool, **flags: Any) -> ReadOptions:
     from covstab.spec.validation import parse
 
     given = {name: value for name, value in flags.items() if value not in (None, ())}
@@ -64,7 +64,7 @@ def inspect(file: Path, **flags: Any) -> None:
     """Say how a file is understood, and what the checks find."""
     from covstab.data import describe
 
-    summary = describe(file, _read_options(**flags))
+    summary = describe(file, read_options(**flags))
     click.echo(summary)
     if summary.errors:
         raise SystemExit(1)
@@ -124,7 +124,7 @@ def fit(file: Path, estimator: str | None, matrix: bool, out: Path | None, **fla
     entry = {"kind": estimator or ("glasso" if "lam" in parameters else "mtp2"), **parameters}
     if matrix and of_rows:
         raise click.UsageError("--window and --no-center need rows, which a covariance matrix does not have")
-    options = _read_options(**flags)
+    options = read_options(**flags)
     folder, origin = destination(out, file, "-fit")
     weighted = terms or options.values != "observations"
     claim(folder, [name for name in _FIT_FILES if weighted or name != "weights.csv"], origin)
@@ -157,7 +157,7 @@ def assess(file: Path, print_spec: bool, **flags: Any) -> None:
     options = {name: flags.pop(name) for name in ("out", "ray_address", "local", "validate_only")}
     choices = _taken(flags, "short", "max_weight", "n", "replications", "seed", "crisis")
     spec, read = prepare_assessment(
-        file, **choices, **_read_options(**flags).model_dump(exclude_defaults=True)
+        file, **choices, **read_options(**flags).model_dump(exclude_defaults=True)
     )
     if print_spec:
         click.echo(yaml.safe_dump(spec.model_dump(mode="json", exclude_defaults=True), sort_keys=False))
