@@ -1,7 +1,7 @@
 """From a user's file to a decision. It only writes an ordinary spec, which any engine can run."""
 
 from collections.abc import Mapping, Sequence
-from math import ceil, log, sqrt
+from math import log, sqrt
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from covstab.data import Dataset, load_dataset
@@ -26,7 +26,8 @@ FEWEST_ROWS = 12
 FITTED_SHARE = 0.8
 MOST_TUNED_DIM = 200
 """Cross-validating `lam` within every fit costs some thirty fits."""
-MOST_GRAPHICAL_DIM = 1000
+MOST_MTP2_DIM = 1000
+MOST_GLASSO_DIM = 2500
 BUDGET_SECONDS = 20.0
 """Of one core, by the estimators' own rough costs. Past it there are fewer replicates."""
 FEWEST_WINDOWS = 8
@@ -143,12 +144,12 @@ def _default_n(dataset: Dataset) -> int:
 
 
 def _hold(dataset: Dataset, n: int, most_windows: int) -> int:
-    """The usual one, or a multiple of it if there would be too many windows, or less in a short file."""
+    """The usual one, or more if there would be too many windows, or less in a short file."""
     scored = len(dataset.rows) - n
     if not _has_returns(dataset):
         return max(scored // min(most_windows, 20), 2)
     hold = max(min(_usual_window(dataset)[1], scored // 3), 2)
-    return hold * ceil(scored // hold / most_windows)
+    return hold if scored // hold <= most_windows else scored // most_windows
 
 
 def _candidates(dataset: Dataset, n: int, ordinal: float) -> list[Entry]:
@@ -157,25 +158,29 @@ def _candidates(dataset: Dataset, n: int, ordinal: float) -> list[Entry]:
     kinds = ["diagonal", "sample", "ledoit_wolf", "nonlinear_shrinkage", "factor"]
     if _has_returns(dataset):
         kinds.insert(0, "equal_weight")
-    graphical = [] if dim > MOST_GRAPHICAL_DIM else [_glasso(n, dim, "cv"), {"kind": "mtp2"}]
+    graphical = _graphical(n, dim, "cv")
     candidates = [{"kind": kind} for kind in kinds] + graphical
     if dataset.ordered:
         candidates.append({"kind": "nonlinear_shrinkage", "half_life": max(n // 2, 1)})
     if ordinal < 0.5:
-        robust = [{"kind": "nonlinear_shrinkage"}, *(graphical or [{"kind": "factor"}])]
+        robust = [{"kind": "nonlinear_shrinkage"}, *graphical]
         candidates += [each | {"scatter": "rank"} for each in robust]
-    if ordinal > 0 and graphical:
-        candidates += [
-            each | {"scatter": "polychoric"} for each in (_glasso(n, dim, "ebic"), {"kind": "mtp2"})
-        ]
+    if ordinal > 0:
+        candidates += [each | {"scatter": "polychoric"} for each in _graphical(n, dim, "ebic")]
     return candidates
 
 
-def _glasso(n: int, dim: int, rule: str) -> Entry:
-    if dim <= MOST_TUNED_DIM:
-        return {"kind": "glasso", "lam": rule}
-    half_the_noise = float(f"{sqrt(log(dim) / n) / 2:.2g}")
-    return {"kind": "glasso", "lam": half_the_noise, "standardize": True, "penalize_diagonal": False}
+def _graphical(n: int, dim: int, rule: str) -> list[Entry]:
+    """Glasso and MTP2, as far as the dimension affords them."""
+    if dim > MOST_GLASSO_DIM:
+        return []
+    glasso: Entry = {"kind": "glasso", "lam": rule}
+    if dim > MOST_TUNED_DIM:
+        # A share of the noise in a correlation. The fewer the rows, the slower and worse is a dense graph.
+        share = min(max(0.3 * sqrt(dim / n), 0.5), 1)
+        lam = float(f"{share * sqrt(log(dim) / n):.2g}")
+        glasso |= {"lam": lam, "standardize": True, "penalize_diagonal": False}
+    return [glasso] if dim > MOST_MTP2_DIM else [glasso, {"kind": "mtp2"}]
 
 
 def _contaminations(dataset: Dataset, ordinal: float) -> list[Entry]:
