@@ -1,5 +1,7 @@
 """The corrected bounds, and the counterexamples to the published ones."""
 
+from math import ceil
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +11,9 @@ from scipy import stats
 import covstab
 from covstab.measures.bounds import moment_constant
 from covstab.measures.statistics import AnyStatistic
+from covstab.measures.truth import Truth
 from covstab.models.contaminations import AnyContamination
+from covstab.models.populations import LocationScale
 from tests.examples import build, examples, spec
 
 COVERED = [
@@ -52,12 +56,21 @@ def test_glasso_tends_to_the_penalised_solution_and_not_to_the_truth():
 
 
 @pytest.mark.parametrize("gamma", [1, 2, 10])
-def test_the_sample_size_of_theorem_1_needs_the_factor_of_eight(gamma):
-    def deviation(constant):
-        rate = 8 / (constant * gamma**2)  # 8 log(dim) / n
-        return 2 * np.sqrt(rate) + rate
+def test_theorem_1_is_quoted_only_from_the_sample_size_that_its_proof_needs(gamma):
+    dim = 5
+    covariance = np.eye(dim) / gamma + (1 - 1 / gamma)
+    truth = Truth(LocationScale(np.zeros(dim), covariance))
 
-    assert deviation(576) <= 1 / (4 * gamma) < deviation(72)
+    def proof_holds(n):
+        rate = 8 * np.log(dim) / n
+        return 2 * np.sqrt(rate) + rate <= 1 / (4 * gamma)
+
+    published, corrected = (ceil(constant * gamma**2 * np.log(dim)) for constant in (72, 576))
+    assert not proof_holds(published) and truth.mtp2_bound("truth", published) is None
+    assert proof_holds(corrected) and truth.mtp2_bound("truth", corrected - 1) is None
+    assert truth.mtp2_bound("truth", corrected) == pytest.approx(
+        28 * gamma * np.sqrt(2 * np.log(dim) / corrected)
+    )
 
 
 @pytest.mark.parametrize("center", [True, False])
@@ -113,7 +126,8 @@ def test_no_lower_estimate_is_above_a_bound(seed, dim, n, center, kind, mean, va
         statistics=[*COVERED, "precision"],
     )
     table = covstab.run(study).stability.dropna(subset="bound")
-    assert len(table) == 14
+    # Bad prices tie each row to the next, and the theorems need independent rows.
+    assert len(table) == (7 if contamination["kind"] == "bad_prices" else 14)
     # With a large mean and no centring the bound is nearly attained, so chance alone can cross it.
     assert (table.lower - 4 * table.lower_se <= table.bound).all()
     assert (table.limit_distance - 4 * table.limit_se <= table.limit_bound * (1 + 1e-9)).all()
