@@ -77,6 +77,12 @@ def test_effective_rows_give_the_real_spread_of_each_partial_correlation(kind):
     assert standard.std(axis=0) == pytest.approx(1, abs=0.15)
 
 
+def test_sorting_the_rows_by_their_total_loses_no_edge():
+    rows = one_file(graph="strong chain", dim=10, n=300)
+    evidence = EdgeTest(rows[rows.sum(axis=1).argsort()]).evidence
+    assert evidence.trusted.sum() == 9 and not evidence.dependent_rows
+
+
 def test_two_columns_that_share_their_volatility_are_not_joined():
     generator, z_scores = np.random.default_rng(0), []
     for _ in range(200):

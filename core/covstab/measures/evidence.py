@@ -5,7 +5,7 @@ usual t test, on as many independent Gaussian rows as the sample is worth to tha
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -22,6 +22,7 @@ FALSE_EDGE_CHANCE = 0.05
 Z_95 = NormalDist().inv_cdf(0.975)
 _ROWS_FOR_EACH_COLUMN = 2
 """With fewer effective rows, a pair is conditioned on its neighbours and not on all other columns."""
+_CLEAR_DEPENDENCE = 1.1
 
 
 def edge_level(pairs: int) -> float:
@@ -48,6 +49,7 @@ class Evidence:
     """How many variables the pair is conditioned on."""
     inflation: Array
     """How many of the rows are worth one independent Gaussian row."""
+    dependent_rows: bool = False
 
     @lazy
     def effective_rows(self) -> Array:
@@ -106,41 +108,45 @@ class EdgeTest:
         self._rows = _normal_scores(rows)
         self.latent = Latent(self._rows)
         self._columns = _standardised(self.latent.scores)
-        self._dependence = inflation.for_dependence(self._columns)
-        self._typical = float(
-            np.median(above_diagonal(inflation.for_tails(self._columns) * self._dependence))
-        )
-        """The inflation of a plain correlation."""
-
-    @property
-    def rows_are_dependent(self) -> bool:
-        return bool(np.median(self._dependence) > 1.1)
-
-    @lazy
-    def evidence(self) -> Evidence:
-        dim, n = self._columns.shape
-        if _are_enough(n / self._typical, dim) and (partials := given_all(self.latent.correlation)):
-            evidence = self._weigh(partials, basis=np.linalg.qr(self._columns.T).Q.T)
-            # Coarse items can leave a partial correlation far less certain than a plain one.
-            if not self.latent.ordinal.any() or _are_enough(n / np.median(evidence.inflation), dim):
-                return evidence
-        return self._weigh(self._given_neighbours(self.latent), basis=None)
+        self.evidence = self._test_given_all() or self._weigh(self._given_neighbours(self.latent), basis=None)
 
     def on_part(self, picks: Indices) -> Evidence:
         """The test on some of the rows, at a fraction of its cost, since each is worth what it was in all."""
         whole, latent = self.evidence, Latent(self._rows[picks])
         partials = None
-        if (whole.given == whole.dim - 2).all() and _are_enough(len(picks) / self._typical, whole.dim):
+        if (whole.given == whole.dim - 2).all() and _are_enough(len(picks), whole):
             partials = given_all(latent.correlation)
-        return _evidence(partials or self._given_neighbours(latent), len(picks), whole.inflation)
+        partials = partials or self._given_neighbours(latent)
+        values, given = above_diagonal(partials.values), above_diagonal(partials.given)
+        return replace(whole, rows=len(picks), partial_correlations=values, given=given)
+
+    def _test_given_all(self) -> Evidence | None:
+        """None if the rows are too few for that, or are worth too little."""
+        dim, n = self._columns.shape
+        partials = given_all(self.latent.correlation) if n > _ROWS_FOR_EACH_COLUMN * dim else None
+        if partials is None:
+            return None
+        evidence = self._weigh(partials, basis=np.linalg.qr(self._columns.T).Q.T)
+        return evidence if _are_enough(n, evidence) else None
 
     def _given_neighbours(self, latent: Latent) -> Partials:
         # Neighbours are chosen on the scores themselves, whose matrix is semidefinite.
         columns = _standardised(latent.scores)
         n = columns.shape[1]
-        return given_neighbours(latent.correlation, Neighbours(columns @ columns.T / n, n / self._typical))
+        neighbours = Neighbours(columns @ columns.T / n, n / self._plain_inflation)
+        return given_neighbours(latent.correlation, neighbours)
+
+    @lazy
+    def _plain_dependence(self) -> Array:
+        return inflation.for_dependence(self._columns)
+
+    @lazy
+    def _plain_inflation(self) -> float:
+        """Of a typical correlation, as opposed to a partial one."""
+        return float(np.median(above_diagonal(inflation.for_tails(self._columns) * self._plain_dependence)))
 
     def _weigh(self, partials: Partials, basis: Array | None) -> Evidence:
+        dim, n = self._columns.shape
         residuals = _standardised(partials.weights @ self.latent.scores)
         if self.latent.ordinal.any():
             margins = inflation.for_items(self.latent, partials)
@@ -148,8 +154,10 @@ class EdgeTest:
             margins = inflation.for_tails(residuals, basis)
         dependence = inflation.for_dependence(residuals, basis)
         if basis is None:  # Choosing neighbours favours those that leave a residual less autocorrelated.
-            dependence = np.maximum(dependence, self._dependence)
-        return _evidence(partials, len(self._rows), above_diagonal(margins * dependence))
+            dependence = np.maximum(dependence, self._plain_dependence)
+        values, given = above_diagonal(partials.values), above_diagonal(partials.given)
+        dependent_rows = bool(np.median(dependence) > _CLEAR_DEPENDENCE)
+        return Evidence(dim, n, values, given, above_diagonal(margins * dependence), dependent_rows)
 
 
 def clearly_negative_edges(rows: Array, names: Sequence[str]) -> list[tuple[str, str, float]]:
@@ -162,13 +170,8 @@ def clearly_negative_edges(rows: Array, names: Sequence[str]) -> list[tuple[str,
     return [(names[first[pair]], names[second[pair]], float(values[pair])) for pair in negative]
 
 
-def _are_enough(effective_rows: float, dim: int) -> bool:
-    return effective_rows > _ROWS_FOR_EACH_COLUMN * dim
-
-
-def _evidence(partials: Partials, rows: int, factors: Array) -> Evidence:
-    values, given = above_diagonal(partials.values), above_diagonal(partials.given)
-    return Evidence(len(partials.values), rows, values, given, factors)
+def _are_enough(rows: int, evidence: Evidence) -> bool:
+    return bool(rows / np.median(evidence.inflation) > _ROWS_FOR_EACH_COLUMN * evidence.dim)
 
 
 def _normal_scores(rows: Array) -> Array:

@@ -72,7 +72,8 @@ def for_items(latent: Latent, partials: Partials) -> Array:
         sums += np.einsum("ijt->ij", moves)
         squares += np.einsum("ijt,ijt->ij", moves, moves)
     unseen = weights**2 @ influence.unseen_variance @ (weights**2).T
-    return np.maximum(_over_gaussian(squares / n - (sums / n) ** 2 + unseen, partials.values), 1)
+    factors = _over_gaussian(squares / n - (sums / n) ** 2 + unseen, partials.values)
+    return np.where(np.isnan(partials.values), np.inf, np.maximum(factors, 1))
 
 
 def _over_gaussian(variances: Array, r: Array) -> Array:

@@ -49,7 +49,7 @@ def order_agreement(test: EdgeTest, kept: int, generators: Iterable[np.random.Ge
     n, whole = test.evidence.rows, strengths(test.evidence)
     parts = []
     for generator in generators:
-        if test.rows_are_dependent:
+        if test.evidence.dependent_rows:
             picks = (generator.integers(n) + np.arange(kept)) % n
         else:
             picks = generator.choice(n, kept, replace=False)
