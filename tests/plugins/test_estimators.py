@@ -78,9 +78,9 @@ def test_sparse_estimators_are_in_the_tables_of_edges():
         "name": "free",
     }
     result = covstab.run(
-        spec(estimators=[plain, GraphicalLasso(alpha=0.2), diagonal, "diagonal"], edges=True)
+        spec(estimators=[plain, GraphicalLasso(enet_tol=1e-09), diagonal, "diagonal"], edges=True)
     )
-    assert list(result.graphs.estimator) == ["GraphicalLasso(alpha=0.2)", "free"]
+    assert list(result.graphs.estimator) == ["GraphicalLasso(enet_tol=1e-09)", "free"]
     assert np.allclose(*(result.risk.query("estimator == @each")["mean"] for each in ("free", "diagonal")))
 
 

@@ -13,6 +13,7 @@ SOURCE = """
 import functools, threading
 import numpy as np
 import pandas as pd
+from scipy.stats import t
 from sklearn.base import BaseEstimator
 
 AMOUNT = 0.1
@@ -21,6 +22,7 @@ FRAME = pd.DataFrame({"a": [1.5, 2.0]}, index=["x", "y"])
 WORDS = {"red", "green", "blue"}
 LOCK = threading.Lock()
 UNUSED = 1
+LAW = t(17)
 
 @functools.lru_cache
 def cached():
@@ -42,7 +44,7 @@ def make(scale):
     def estimator(rows, *, floor=0.5):
         with LOCK:
             parts = [helper(row) + cached() for row in rows if row in {"p", "q", "r"}]
-        return np.cov(parts) * scale, TABLE, FRAME, WORDS, Own(), vectorised
+        return np.cov(parts) * scale, TABLE, FRAME, WORDS, LAW, Own(), vectorised
     return estimator
 
 vectorised = np.vectorize(lambda x: x + 16)
@@ -68,7 +70,7 @@ def revision(source):
         ("UNUSED = 1", "TABLE[2500] = 0"),
         ("1.5", "1.6"),
         ("green", "grey"),
-        *((str(number), "99") for number in (11, 13, 14, 15, 16)),
+        *((str(number), "99") for number in (11, 13, 14, 15, 16, 17)),
     ],
     ids=str,
 )
@@ -118,3 +120,9 @@ def test_an_object_is_known_by_its_parameters_and_not_by_its_last_fit():
         for each in (GraphicalLasso(alpha=0.1), fitted, GraphicalLasso(alpha=0.2))
     )
     assert same == used != other
+
+
+def test_a_long_chain_of_helpers_is_followed_to_its_end():
+    chain = "".join(f"def step{at}(): return step{at + 1}()\n" for at in range(2000))
+    first, second = (revision(f"{chain}function = step0\nstep2000 = lambda: {end}") for end in (1, 2))
+    assert first != second

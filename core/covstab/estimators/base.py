@@ -82,7 +82,8 @@ class ScatterEstimator(Estimator):
         product = n * dim * (1e-8 + 5e-11 * dim)
         if self.scatter == "sample":
             return product
-        return 2e-5 + product + 8e-8 * n * dim + 3e-8 * dim**2 + (2e-10 * dim**3 if 2 * dim > n else 0)
+        repair = 2e-10 * dim**2 * min(dim, n) if 2 * dim > n else 0
+        return 2e-5 + product + 4e-8 * n * dim + 3e-8 * dim**2 + repair
 
     @property
     def uses_sample_scatter(self) -> bool:

@@ -1,22 +1,14 @@
-"""Scores of a stack of precision matrices, in units of deviance. Lower is better."""
-
-from math import log
+"""The score that `lam: ebic` minimises, for fits that were made otherwise."""
 
 import numpy as np
 
 from covstab.arrays import Array
-from covstab.matrices import inner
-
-EBIC_GAMMA = 0.5
-
-
-def deviance(precision: Array, log_det: Array, scatter: Array, n: float) -> Array:
-    """Minus twice the Gaussian log-likelihood of n rows with this scatter, up to a constant."""
-    return n * (inner(precision, scatter) - log_det)
+from covstab.matrices import above_diagonal
 
 
 def ebic(precision: Array, log_det: Array, scatter: Array, n: float) -> Array:
-    """Foygel and Drton's extended Bayesian information criterion."""
-    dim = precision.shape[-1]
-    edges = (np.count_nonzero(precision, axis=(-2, -1)) - dim) / 2
-    return deviance(precision, log_det, scatter, n) + edges * (log(n) + 4 * EBIC_GAMMA * log(dim))
+    """Foygel and Drton's extended Bayesian information criterion, for a stack of fits to n rows."""
+    from covstab.solvers.ebic import deviance, edge_price
+
+    edges = np.count_nonzero(above_diagonal(precision), axis=-1)
+    return deviance(precision, log_det, scatter, n) + edges * edge_price(n, precision.shape[-1])

@@ -11,7 +11,6 @@ from covstab.errors import NoSolutionError
 from covstab.estimators.base import ScatterEstimator
 from covstab.estimators.estimate import Estimate, constant_columns
 from covstab.estimators.observed import Observed
-from covstab.estimators.tuning import FOLDS, tuned_fit
 from covstab.matrices import scales, unit_diagonal
 
 
@@ -66,6 +65,8 @@ class Graphical(ScatterEstimator):
     def fit_scatter(self, observed: Observed) -> Estimate:
         options = {"penalize_diagonal": self.penalizes_diagonal, "attractive": self.attractive}
         if self.tuning:
+            from covstab.estimators.tuning import tuned_fit
+
             estimate = tuned_fit(observed, self.tuning, self.standardized, **options)
         else:
             fits = observed.solve(self.penalty, self.standardized, **options)
@@ -81,9 +82,11 @@ class Graphical(ScatterEstimator):
         return super().limit(population)
 
     def seconds(self, n: int, dim: int) -> float:
-        fits = {None: 1, "ebic": 25, "cv": 50}[self.tuning]
-        scatters = FOLDS * (self.scatter_seconds(n, dim) + 1e-8 * n * dim) if self.tuning == "cv" else 0
-        return super().seconds(n, dim) + scatters + fits * (5e-6 + dim**2 * 5e-8 + dim**3 * 5e-10)
+        fits = {None: 1, "ebic": 15, "cv": 45}[self.tuning]
+        seconds = super().seconds(n, dim) + fits * (5e-6 + dim**2 * 9e-8 + dim**3 * 7e-11)
+        if self.tuning == "cv":  # The folds together take five scatters of the whole sample.
+            seconds += 5 * (self.scatter_seconds(n, dim) + n * dim * (1e-8 + 3e-11 * dim))
+        return seconds
 
     def _implied(self) -> dict[str, bool]:
         """The defaults that depend on `lam`. Tuned, they are qgraph's, under which units do not matter."""

@@ -189,9 +189,6 @@ class Observed:
         part = Observed.of_sample(sample, self.center, self.names, self._streams, self.ordered)
         return part.with_scatter(self.scatter_kind)
 
-    def scatter_of(self, kind: ScatterKind) -> Array:
-        return self.with_scatter(kind).scatter
-
     def solve(self, lam: float, standardize: bool, **options: bool) -> "Fits":
         """Solve the log-determinant problem, starting from the last solution that differs only in `lam`."""
         from covstab.solvers import solve_stack

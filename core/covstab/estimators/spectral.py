@@ -28,7 +28,7 @@ _LEAST_RAISED_THRESHOLD = 0.01
 class Spectral(ScatterEstimator):
     def seconds(self, n: int, dim: int) -> float:
         side = dim if 2 * n > dim or self.scatter != "sample" else n
-        return super().seconds(n, dim) + 1e-4 + 1e-7 * dim * side + 3e-10 * dim**2 * side
+        return super().seconds(n, dim) + 4e-5 + 6e-8 * dim * side + 1e-10 * dim**2 * side
 
 
 class NonlinearShrinkage(Spectral):

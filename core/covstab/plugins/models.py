@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from covstab.arguments import as_floats
+from covstab.arguments import Names, as_floats
 from covstab.arrays import Array
 from covstab.component import Sweep, unset_sweep
 from covstab.errors import InputError, SpecError
@@ -14,7 +14,6 @@ from covstab.measures.losses.base import Loss
 from covstab.measures.losses.structure import Structure
 from covstab.models.families import Model
 from covstab.models.inputs import Tables
-from covstab.models.names import Names
 from covstab.models.parameters import AnyCovariance, Mean, Parameters
 from covstab.models.populations import Population
 from covstab.models.sample import Sample

@@ -7,9 +7,11 @@ changing, which costs a rerun, where a missed change would return another functi
 import dis
 import hashlib
 import inspect
+import random
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, MutableMapping
 from contextlib import suppress
 from functools import cache, cached_property
 from importlib import import_module
@@ -27,57 +29,68 @@ _CODE_FIELDS = (
 )
 
 
+_SHARED_GENERATORS = np.random.normal.__self__, random.random.__self__  # type: ignore[attr-defined]
+"""Each process seeds these anew. SciPy's distributions hold NumPy's even if they never use it."""
+_MADE_AT_RUN_TIME = 1 << 9
+"""The flag of a class that is not built into the interpreter or an extension."""
+
+Seen = MutableMapping[int, tuple[int, object]]
+"""By id, the number of each object met so far, and the object, which keeps its id from being reused."""
+
+
 def revision_of(*values: object) -> str:
-    return _Hasher().hash(values).hex()
+    return _hash(values, {})
 
 
-class _Hasher:
-    def __init__(self) -> None:
-        self._seen: dict[int, tuple[object, bytes]] = {}  # Holding each value keeps its id from being reused.
-
-    def hash(self, value: object) -> bytes:
-        if value is None or type(value) in (bool, int, float, complex, str):
-            return _digest(repr(value).encode(errors="backslashreplace"))
+def _hash(root: object, seen: Seen) -> str:
+    """A walk without recursion, since the functions of a large package refer to each other very deeply."""
+    hasher, waiting = hashlib.blake2b(digest_size=16), [root]
+    while waiting:
+        value = waiting.pop()
         if isinstance(value, bytes | bytearray | PickleBuffer):
-            return _digest(b"bytes", bytes(value))
-        if id(value) not in self._seen:
-            self._seen[id(value)] = value, _digest(b"a cycle")
-            parts = [self.hash(part) for part in self._parts(value)]
-            if isinstance(value, set | frozenset):
-                parts.sort()
-            self._seen[id(value)] = value, _digest(type(value).__name__.encode(), *parts)
-        return self._seen[id(value)][1]
-
-    def _parts(self, value: Any) -> Iterator[object]:
-        """What a value is made of."""
-        if type(value) in (list, tuple) or isinstance(value, set | frozenset):
-            yield from value
-        elif type(value) in (dict, MappingProxyType):
-            yield from value.items()
-        elif type(value) is np.ndarray:
-            yield from (str(value.dtype), value.shape)
-            yield value.tolist() if value.dtype.hasobject else value.tobytes()
-        elif isinstance(value, CodeType):
-            yield from (getattr(value, field) for field in _CODE_FIELDS)
-        elif isinstance(value, FunctionType):
-            yield from _function_parts(value)
-        elif isinstance(value, type):
-            yield from _class_parts(value)
-        elif isinstance(value, ModuleType):
-            yield from _module_parts(value)
+            token = hashlib.blake2b(bytes(value)).hexdigest()
+        elif value is None or type(value) in (bool, int, float, complex, str):
+            token = ascii(value)
+        elif isinstance(value, set | frozenset):
+            token = str(sorted(_hash(each, ChainMap({}, seen)) for each in value))
+        elif id(value) in seen:
+            token = f"object {seen[id(value)][0]}"
         else:
-            yield type(value)
-            yield from _instance_parts(value)
+            if not isinstance(value, tuple | CodeType):  # Python shares these or not, as it likes.
+                seen[id(value)] = len(seen), value
+            parts = list(_parts(value))
+            waiting += parts
+            token = f"{type(value).__name__} of {len(parts)}"
+        hasher.update(f"{token}\n".encode())
+    return hasher.hexdigest()
 
 
-def _digest(*parts: bytes) -> bytes:
-    return hashlib.blake2b(b"".join(parts), digest_size=16).digest()
+def _parts(value: Any) -> Iterator[object]:
+    """What a value is made of."""
+    if type(value) in (list, tuple):
+        yield from value
+    elif type(value) in (dict, MappingProxyType):
+        yield from value.items()
+    elif type(value) is np.ndarray:
+        yield from (str(value.dtype), value.shape)
+        yield value.tolist() if value.dtype.hasobject else value.tobytes()
+    elif isinstance(value, CodeType):
+        yield from (getattr(value, field) for field in _CODE_FIELDS)
+    elif isinstance(value, FunctionType):
+        yield from _function_parts(value)
+    elif isinstance(value, type):
+        yield from _class_parts(value)
+    elif isinstance(value, ModuleType):
+        yield from _module_parts(value)
+    elif not any(value is generator for generator in _SHARED_GENERATORS):
+        yield type(value)
+        yield from _instance_parts(value)
 
 
 def _function_parts(function: FunctionType) -> Iterator[object]:
     namespace = function.__globals__
     installed = _is_installed(namespace.get("__file__"))
-    if installed and _is_importable(function):
+    if installed and _is_in_library(function):
         yield from (sys.modules[function.__module__], function.__qualname__)
         return
     # What is left of a library's functions was made at run time, and may wrap one of the user's.
@@ -117,9 +130,8 @@ def _imported_inside(function: FunctionType) -> Iterator[ModuleType]:
 
 def _class_parts(cls: type) -> Iterator[object]:
     yield cls.__qualname__
-    module = sys.modules.get(cls.__module__)
-    if module is not None and _is_library(module):
-        yield module
+    if not cls.__flags__ & _MADE_AT_RUN_TIME or _is_in_library(cls):
+        yield sys.modules.get(cls.__module__)
         return
     yield cls.__bases__
     for name, member in vars(cls).items():
@@ -132,7 +144,7 @@ def _module_parts(module: ModuleType) -> Iterator[object]:
     if _is_library(module):
         package = sys.modules.get(module.__name__.partition(".")[0])
         yield from (module.__name__, str(vars(package or module).get("__version__")))
-        yield _file_digest(getattr(module, "__file__", None))
+        yield _source_digest(getattr(module, "__file__", None))
     else:
         yield from sorted((name, each) for name, each in vars(module).items() if not name.startswith("__"))
 
@@ -144,7 +156,7 @@ def _instance_parts(value: Any) -> Iterator[object]:
         yield value.func
     elif isinstance(value, staticmethod | classmethod):
         yield value.__func__
-    elif "__wrapped__" in getattr(value, "__dict__", ()) and _is_library(sys.modules[type(value).__module__]):
+    elif "__wrapped__" in getattr(value, "__dict__", ()) and _is_in_library(type(value)):
         yield value.__wrapped__  # A cache or a compiler, whose own state changes no result.
     else:
         try:
@@ -158,16 +170,22 @@ def _instance_parts(value: Any) -> Iterator[object]:
             yield from (list(part) if isinstance(part, Iterator) else part for part in reduced)
 
 
-def _is_importable(function: FunctionType) -> bool:
-    module = sys.modules.get(function.__module__)
-    return module is not None and _is_library(module) and "<" not in function.__qualname__
+def _is_in_library(named: FunctionType | type) -> bool:
+    """Whether a library defines it at the top of a module, or in a class there."""
+    module = sys.modules.get(named.__module__)
+    return module is not None and _is_library(module) and _is_found_in(module, named.__qualname__)
+
+
+def _is_found_in(module: ModuleType, qualified_name: str) -> bool:
+    return "<" not in qualified_name and qualified_name.partition(".")[0] in vars(module)
 
 
 def _is_library(module: ModuleType) -> bool:
-    file = vars(module).get("__file__")
-    return (
-        module.__name__.partition(".")[0] in sys.stdlib_module_names if file is None else _is_installed(file)
-    )
+    if module.__name__ == "__main__":  # A debugger or a notebook may lend it a file of its own.
+        return False
+    if (file := vars(module).get("__file__")) is None:
+        return module.__name__.partition(".")[0] in sys.stdlib_module_names
+    return _is_installed(file)
 
 
 @cache
@@ -183,8 +201,8 @@ def _is_installed(file: str | None) -> bool:
 
 
 @cache
-def _file_digest(file: str | None) -> bytes | None:
+def _source_digest(file: str | None) -> bytes | None:
     """A package that is reinstalled after an edit often keeps its version."""
-    return (
-        _digest(Path(file).read_bytes()) if file and file.endswith(".py") and Path(file).is_file() else None
-    )
+    if file is None or not file.endswith(".py") or not Path(file).is_file():
+        return None
+    return hashlib.blake2b(Path(file).read_bytes()).digest()
