@@ -51,3 +51,21 @@ def test_a_constant_column_is_named(estimator):
 def test_an_unknown_kind_of_input_is_refused():
     with pytest.raises(InputError, match="precomputed"):
         MTP2(covariance="given").fit(S)
+
+
+@pytest.mark.parametrize("tol", [0.1, 1.0])
+def test_a_loose_tolerance_is_met(tol):
+    loose, exact = GraphicalLasso(tol=tol).fit(ROWS), GraphicalLasso().fit(ROWS)
+    assert np.linalg.norm(loose.precision_ - exact.precision_) <= tol * np.linalg.norm(exact.precision_)
+
+
+def test_named_matrices_are_matched_by_name():
+    names, other = list("abcdef"), list("fbadce")
+    alpha = 0.03 * np.add.outer(range(6), range(6))
+    expected = GraphicalLasso(alpha).fit(ROWS)
+    named_alpha, named = (pd.DataFrame(matrix, names, names) for matrix in (alpha, S))
+    model = GraphicalLasso(named_alpha.loc[other, other], covariance="precomputed").fit(named.loc[other])
+    assert model.precision_ == pytest.approx(expected.precision_, abs=1e-6)
+    assert model.error_norm(named.loc[other, other]) == pytest.approx(expected.error_norm(S), rel=1e-4)
+    with pytest.raises(ValueError, match="feature names"):
+        model.score(pd.DataFrame(ROWS, columns=other))

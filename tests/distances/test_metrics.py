@@ -1,4 +1,7 @@
 import json
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -192,8 +195,36 @@ def test_scalars_have_no_size_limit():
 def test_a_capped_solve_is_an_error(monkeypatch):
     monkeypatch.setattr(transport, "_MAX_PIVOTS", 5)
     x = np.random.default_rng(0).normal(size=(51, 2))
-    with pytest.raises(ConvergenceError, match="no optimal plan"):
+    with pytest.raises(ConvergenceError, match="no optimal plan"), pytest.warns(UserWarning):
         wasserstein(x[:20], x[20:])
+
+
+def test_overlapping_threads_leave_the_warning_filters_alone(monkeypatch):
+    import ot
+
+    x = np.random.default_rng(0).normal(size=(51, 2))
+    solve, together, seen = ot.emd, threading.Barrier(4), []
+
+    def in_step(*arguments, **options):
+        together.wait(timeout=30)
+        seen.append(list(warnings.filters))
+        return solve(*arguments, **options)
+
+    wasserstein(x[:20], x[20:])
+    before = list(warnings.filters)
+    monkeypatch.setattr(ot, "emd", in_step)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: wasserstein(x[:20], x[20:]), range(4)))
+    assert [*seen, warnings.filters] == [before] * 5
+
+
+@pytest.mark.parametrize("distance", [wasserstein, fortet_mourier])
+def test_columns_and_weights_are_matched_by_name(distance):
+    rng = np.random.default_rng(0)
+    x, y = (pd.DataFrame(rng.normal(size=(4, 3)), list("pqrs"), list("abc")) for _ in range(2))
+    weights = pd.Series([1, 2, 3, 9], list("pqrs"))
+    expected = distance(x.to_numpy(), y.to_numpy(), x_weights=weights.to_numpy())
+    assert distance(x, y[list("cab")], x_weights=weights[list("spqr")]) == expected
 
 
 @pytest.mark.parametrize("distance", [wasserstein, fortet_mourier])
@@ -208,8 +239,12 @@ def test_a_capped_solve_is_an_error(monkeypatch):
         ({"y": [[0, 0], [np.nan, 1]]}, "y has NaN or infinity, first in row 1"),
         ({"x": [[1, 2, 3]]}, "same columns"),
         (
-            {"x": pd.DataFrame({"a": [1], "b": [2]}), "y": pd.DataFrame({"b": [2], "a": [1]})},
-            "different orders",
+            {"x": pd.DataFrame({"a": [1], "b": [2]}), "y": pd.DataFrame({"z": [2], "a": [1]})},
+            "only y has z; only x has b",
+        ),
+        (
+            {"x": pd.DataFrame(np.eye(2), ["p", "q"]), "x_weights": pd.Series({"p": 1, "r": 2})},
+            "only x_weights has r",
         ),
         ({"x_weights": [1]}, "x has 2 points"),
         ({"x_weights": [1, -1]}, "negative"),

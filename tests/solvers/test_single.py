@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covstab.errors import ConvergenceError, InputError, NoSolutionError
-from covstab.solvers import glasso, glasso_path, mtp2
+from covstab.solvers import glasso, glasso_path, mtp2, newton
 from tests.solvers.oracles import assert_optimal, objective, penalties, relative_error, scatter
 
 KINDS = {"glasso": (True, False), "glasso off the diagonal": (False, False), "mtp2": (False, True)}
@@ -205,6 +205,52 @@ def test_mismatched_names_and_starts_are_refused():
         mtp2(np.eye(2), names=["a", "b", "c"])
     with pytest.raises(InputError, match="start has the shape"):
         mtp2(np.eye(2), start=mtp2(np.eye(3)))
+
+
+def test_inputs_are_matched_by_name_and_the_fit_keeps_the_names():
+    names, other = list("abcd"), list("cadb")
+    S = scatter(30, 4)
+    lam = 0.02 * np.add.outer(range(4), range(4))
+    expected = pd.DataFrame(glasso(S, lam).precision, names, names)
+    S, lam = pd.DataFrame(S, names, names), pd.DataFrame(lam, names, names)
+
+    fit = glasso(S, lam.loc[other, other])
+    pd.testing.assert_frame_equal(fit.precision, expected)
+    pd.testing.assert_frame_equal(glasso(S.loc[other], lam[other]).precision, expected)
+    pd.testing.assert_frame_equal(glasso(S.loc[other, other], lam, names=names).precision, expected)
+    pd.testing.assert_frame_equal(glasso_path(S.to_numpy(), [lam[other]], names=names)[0].precision, expected)
+    assert mtp2(S).covariance.index.tolist() == names
+    assert glasso(S.loc[other, other], lam, start=fit).iterations == 1
+
+
+@pytest.mark.parametrize("argument", ["lam", "start", "names"])
+def test_other_names_are_refused(argument):
+    S, other = (pd.DataFrame(np.eye(2), names, names) for names in (["a", "b"], ["a", "z"]))
+    given = {"lam": other, "start": glasso(other, 0.1), "names": ["a", "z"]}
+    with pytest.raises(InputError, match=f"only {argument} has z"):
+        glasso(S, **{"lam": 0.1, argument: given[argument]})
+
+
+@given(seeds, st.sampled_from([0, 1e-3]))
+def test_asymmetry_in_the_last_bit_changes_nothing(seed, lam):
+    """A sparse inverse makes entries cancel, on one side of the diagonal alone."""
+    rng = np.random.default_rng(seed)
+    edges = np.triu(rng.random((7, 7)) < 0.3, 1)
+    S = np.linalg.inv(np.eye(7) - 0.1 * (edges + edges.T))
+    assert relative_error(glasso(S, lam).precision, glasso((S + S.T) / 2, lam).precision) < 2e-6
+
+
+def test_a_problem_beyond_float64_is_refused_before_any_newton_step(monkeypatch):
+    monkeypatch.setattr(newton, "_newton_step", None)
+    with pytest.raises(ConvergenceError, match="raise lam"):
+        glasso(np.cov(np.random.default_rng(0).normal(size=(200, 5)), bias=True), 1e-12, False)
+
+
+def test_a_few_nearly_equal_columns_do_not_hold_up_the_rest():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(100, 150)) + rng.normal(size=(100, 1))
+    rows[:, 1] = rows[:, 0] + 0.1 * rows[:, 1]
+    assert mtp2(np.corrcoef(rows.T)).iterations < 60
 
 
 def test_a_correlation_above_one_names_the_eigenvalue():

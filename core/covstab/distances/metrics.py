@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from covstab.arrays import Array
+from covstab.distances.clouds import net_masses, read_clouds
 from covstab.distances.euclidean import euclidean_costs
 from covstab.distances.geodesic import fortet_mourier_costs, line_costs
-from covstab.distances.samples import net_masses, read_samples
 from covstab.distances.support import support_costs
 from covstab.distances.transport import transport, transport_on_line
 from covstab.errors import InputError
@@ -33,12 +33,13 @@ def wasserstein(
 
     Each row is a point: a scalar, a vector, or a matrix under the Frobenius norm. Weights are equal by
     default, and need not sum to 1. Unless the points are scalars, len(x) * len(y) is at most 25 million.
+    Two DataFrames' columns are matched by name, and so is a Series of weights to its sample's index.
 
     >>> wasserstein([0, 1], [2, 3])
     2.0
     """
     order = _read_order(order)
-    source, sink = read_samples(x, y, x_weights, y_weights)
+    source, sink = read_clouds(x, y, x_weights, y_weights)
     if order == 1:
         return _kantorovich(*net_masses(source, sink), source.masses.sum(), 1, "exact")
     if not net_masses(source, sink)[1].any():
@@ -74,7 +75,7 @@ def fortet_mourier(
     order = _read_order(order)
     if method not in ("exact", "support"):
         raise InputError(f"method must be 'exact' or 'support', not {method!r}")
-    source, sink = read_samples(x, y, x_weights, y_weights)
+    source, sink = read_clouds(x, y, x_weights, y_weights)
     return _kantorovich(*net_masses(source, sink), source.masses.sum(), order, method)
 
 

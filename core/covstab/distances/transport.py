@@ -1,7 +1,6 @@
 """Exact optimal transport, on the line and for a matrix of ground distances."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from covstab.arrays import Array, Indices
 from covstab.distances.assignment import optimal_partners
-from covstab.distances.samples import Sample
+from covstab.distances.clouds import Cloud
 from covstab.errors import ConvergenceError
 
 # Duality gaps, relative to the value: the one that ends the search, and the worst that is ever returned.
@@ -32,7 +31,7 @@ class _Plan(NamedTuple):
     gap: float
 
 
-def transport_on_line(x: Sample, y: Sample, order: float) -> float:
+def transport_on_line(x: Cloud, y: Cloud, order: float) -> float:
     """The Wasserstein distance between scalars, for which it is optimal to match the quantiles."""
     x_order, y_order = x.points[:, 0].argsort(), y.points[:, 0].argsort()
     x_ends, y_ends = _running_totals(x.masses[x_order], y.masses[y_order])
@@ -108,8 +107,7 @@ def _network_simplex(costs: Array, supply: Array, demand: Array) -> _Plan:
     sent, received = (np.append(masses, 2.0**53 - masses.sum()) / 2.0**53 for masses in (sent, received))
     padded = np.pad(costs, (0, 1), constant_values=1)
     padded[-1, -1] = 0
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # The result code says the same.
-        plan, log = ot.emd(sent, received, padded, numItermax=_MAX_PIVOTS, log=True)
+    plan, log = ot.emd(sent, received, padded, numItermax=_MAX_PIVOTS, log=True)
     if log["result_code"] != 1:
         raise ConvergenceError(f"the network simplex found no optimal plan: {log['warning']}")
 

@@ -18,6 +18,9 @@ from covstab.solvers.kernels.check import EPSILON, WORST_ERROR
 
 MAX_STEPS = 100
 MAX_TERMS = 6000  # The Hessian is dense: 290 MB at this size.
+# After this many steps, the search ends once the cubes of its Hessians' sizes sum to MAX_WORK: a few seconds.
+FREE_STEPS = 10
+MAX_WORK = 1.5e11
 
 
 class Edges(NamedTuple):
@@ -52,9 +55,13 @@ def finish(K: Array, lower: Array, upper: Array, tol: float) -> Fit | None:
     inverse of K, and the distance from C to W is the Newton decrement.
     """
     dim, identity, previous = len(K), np.eye(len(K)), math.inf
+    work = 0
     try:
         K = _make_definite(K)
         for steps in range(1, MAX_STEPS + 1):
+            rounding = rounding_error(K)
+            if rounding > WORST_ERROR or (steps > FREE_STEPS and work > MAX_WORK):
+                return None
             factor = cholesky(K, lower=True)
             root = solve_triangular(factor, identity, lower=True)
             covariance = root.T @ root
@@ -67,17 +74,18 @@ def finish(K: Array, lower: Array, upper: Array, tol: float) -> Fit | None:
             costs = np.concatenate([np.ones(dim), 2 * (1 - edges.sign * targets)])
             terms = edges.terms(root)
             step = _newton_step(terms, costs, np.abs(K[pairs]))
+            work += len(costs) ** 3
 
             # The step as K's own norm sees it. Its eigenvalues give the objective all along the line.
             whitened = (terms * step) @ terms.T
-            decrement, rounding = float(np.linalg.norm(whitened)), rounding_error(K)
-            if decrement <= tol / 2 or previous / 2 < decrement <= min(rounding, WORST_ERROR):
+            decrement = float(np.linalg.norm(whitened))
+            if decrement <= tol / 2 or previous / 2 < decrement <= rounding:
                 outside = np.abs(_excess(covariance - root.T @ whitened @ root, lower, upper))
                 outside[pairs] = 0
                 if np.triu(outside, 1).max() <= 64 * EPSILON:
                     log_det = 2 * float(np.log(factor.diagonal()).sum())
                     residual = decrement / (1 - 2 * decrement) + rounding / 16
-                    return Fit(K, covariance, residual, steps, log_det) if rounding <= WORST_ERROR else None
+                    return Fit(K, covariance, residual, steps, log_det)
             previous = decrement
             length = (
                 1.0 if decrement < 0.25 else _step_length(np.linalg.eigvalsh(whitened), float(costs @ step))
@@ -129,6 +137,8 @@ def _newton_step(terms: Array, costs: Array, edge_weights: Array) -> Array:
     while (~watched & (step < floor)).any():
         watched |= step < floor
         bounds = np.flatnonzero(watched)
+        if len(bounds) > 2 * len(terms) + 200:  # The step is then rounding noise, and would take minutes.
+            raise LinAlgError
         units = np.equal.outer(np.arange(len(costs)), bounds).astype(float)
         normals = solve_triangular(factor, units, lower=True, check_finite=False)
         triangle = np.linalg.qr(normals, mode="r")

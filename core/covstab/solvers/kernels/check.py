@@ -78,6 +78,7 @@ def invert(A: Array, core: Array, vectors: Array, indices: Positions, size: int)
     """Invert A in place and return its log determinant, or NaN if it is not positive definite.
 
     Nodes with few neighbours are eliminated first, which costs little, and LAPACK takes the dense core.
+    A must be symmetric to the last bit, or an entry could cancel on one side alone, and be left behind.
     """
     found, order, degree, weights = indices[ACTIVE], indices[ORDER], indices[DEGREE], vectors[SPARE]
     for j in range(size):

@@ -6,7 +6,7 @@ from covstab.arrays import Array
 from covstab.solvers.kernels.check import EPSILON, WORST_ERROR, invert
 from covstab.solvers.kernels.column import WEAK
 from covstab.solvers.kernels.pointers import bare, skip
-from covstab.solvers.kernels.rows import copy_matrix, find_nonzero
+from covstab.solvers.kernels.rows import copy_matrix, find_nonzero, mirror_lower
 from covstab.solvers.kernels.simd import (
     store,
     zeros,
@@ -140,7 +140,9 @@ def solve_member(
             return worst, most, math.nan
 
         residual, sweeps = 0.0, 0
-        if not plain:
+        if plain:
+            mirror_lower(matrices[DUAL], size)
+        else:
             if strength < WEAK and not (warm or careful):
                 start_near_identity(matrices, size)
             elif attractive and not warm:

@@ -85,3 +85,11 @@ def copy_matrix(out: Array, matrix: Array, size: int) -> None:
         store(out[i], last, zeros(out))
         for q in range(0, size, LANES):
             store(out[i], q, load(matrix[i], q))
+
+
+@inlined
+def mirror_lower(matrix: Array, size: int) -> None:
+    """Make the matrix exactly symmetric."""
+    for i in range(size):
+        for j in range(i):
+            matrix[j, i] = matrix[i, j]

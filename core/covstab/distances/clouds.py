@@ -6,36 +6,38 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from covstab.arguments import as_floats
+from covstab.arguments import Names, as_floats, order_by_name, row_names
 from covstab.arrays import Array, Indices
 from covstab.errors import InputError
 
 
-class Sample(NamedTuple):
+class Cloud(NamedTuple):
     """Points as the rows of a matrix, each with a positive mass."""
 
     points: Array
     masses: Array
 
 
-def read_samples(
+def read_clouds(
     x: ArrayLike, y: ArrayLike, x_weights: ArrayLike | None, y_weights: ArrayLike | None
-) -> tuple[Sample, Sample]:
+) -> tuple[Cloud, Cloud]:
     """Two samples of the same total mass.
 
     Each side is multiplied by the other's total instead of divided by its own. Equal or whole-number
     weights then add up without rounding, so no crumb of mass is left to travel a long way.
     """
-    x_names, y_names = list(getattr(x, "columns", ())), list(getattr(y, "columns", ()))
-    if x_names != y_names and set(x_names) == set(y_names):
-        raise InputError("x and y have the same columns in different orders")
+    x_rows, y_rows = row_names(x), row_names(y)
+    columns = order_by_name(getattr(y, "columns", None), getattr(x, "columns", None), "y", "x")
     x, y = _read_points(x, "x"), _read_points(y, "y")
+    if y.ndim == 2:
+        y = y[:, columns]
     if x.shape[1:] != y.shape[1:] and not x[0].size == y[0].size == 1:
         raise InputError(
             f"the points of x have shape {x.shape[1:]} and those of y {y.shape[1:]}; "
             "give one point a row, with the same columns in both"
         )
-    x_masses, y_masses = _read_weights(x_weights, len(x), "x"), _read_weights(y_weights, len(y), "y")
+    x_masses = _read_weights(x_weights, len(x), x_rows, "x")
+    y_masses = _read_weights(y_weights, len(y), y_rows, "y")
     x_total, y_total = math.fsum(x_masses), math.fsum(y_masses)
     x_order, y_order = x_masses.argsort(), y_masses.argsort()
     if _are_the_same(x_masses[x_order] / x_total, y_masses[y_order] / y_total):
@@ -46,7 +48,7 @@ def read_samples(
     return _carrying_mass(x, x_masses), _carrying_mass(y, y_masses)
 
 
-def net_masses(x: Sample, y: Sample) -> tuple[Array, Array]:
+def net_masses(x: Cloud, y: Cloud) -> tuple[Array, Array]:
     """The distinct points of both samples (in order, if scalars), and x's mass less y's at each."""
     pooled = np.concatenate([x.points, y.points]) + 0.0  # Adding 0 turns -0.0 into 0.0.
     keys = pooled if pooled.shape[1] == 1 else pooled.view(np.dtype((np.void, pooled[0].nbytes)))
@@ -76,9 +78,9 @@ def _on_grid(masses: Array, total: float) -> Array:
     return np.where(masses > 1e9 * unit, np.rint(masses / unit) * unit, masses)
 
 
-def _carrying_mass(points: Array, masses: Array) -> Sample:
+def _carrying_mass(points: Array, masses: Array) -> Cloud:
     points = np.ascontiguousarray(points.reshape(len(points), -1))
-    return Sample(points, masses) if masses.all() else Sample(points[masses > 0], masses[masses > 0])
+    return Cloud(points, masses) if masses.all() else Cloud(points[masses > 0], masses[masses > 0])
 
 
 def _read_numbers(values: ArrayLike, name: str) -> Array:
@@ -96,7 +98,7 @@ def _read_points(values: ArrayLike, name: str) -> Array:
     return points
 
 
-def _read_weights(values: ArrayLike | None, count: int, side: str) -> Array:
+def _read_weights(values: ArrayLike | None, count: int, rows: Names, side: str) -> Array:
     if values is None:
         return np.ones(count)
     name = f"{side}_weights"
@@ -107,6 +109,7 @@ def _read_weights(values: ArrayLike | None, count: int, side: str) -> Array:
         raise InputError(f"{name} is negative in row {weights.argmin()}")
     if weights.max() == 0:
         raise InputError(f"{name} is all zero")
+    weights = weights[order_by_name(row_names(values), rows, name, f"the rows of {side}")]
     if weights.min() == weights.max():
         return np.ones(count)
     return np.ldexp(weights, -math.frexp(weights.max())[1])  # A power of two rounds nothing.
