@@ -66,26 +66,30 @@ def finish(K: Array, lower: Array, upper: Array, tol: float) -> Fit | None:
             root = solve_triangular(factor, identity, lower=True)
             covariance = root.T @ root
             # Far from the optimum on the present edges, most of the pairs that seem to want one do not.
-            edges = _working_set(K, covariance, lower, upper, newcomers=dim if previous < 0.5 else 1)
+            far = previous >= 0.5
+            edges = _working_set(K, covariance, lower, upper, newcomers=1 if far else dim)
             if dim + len(edges.sign) > MAX_TERMS:
                 return None
             pairs = edges.first, edges.second
             targets = np.where(edges.sign > 0, lower[pairs], upper[pairs])
             costs = np.concatenate([np.ones(dim), 2 * (1 - edges.sign * targets)])
             terms = edges.terms(root)
-            step = _newton_step(terms, costs, np.abs(K[pairs]))
+            # There, a step that would remove edges by the hundred is rounding noise, and takes minutes.
+            step = _newton_step(terms, costs, np.abs(K[pairs]), 2 * dim + 200 if far else len(costs))
             work += len(costs) ** 3
 
             # The step as K's own norm sees it. Its eigenvalues give the objective all along the line.
             whitened = (terms * step) @ terms.T
             decrement = float(np.linalg.norm(whitened))
             if decrement <= tol / 2 or previous / 2 < decrement <= rounding:
-                outside = np.abs(_excess(covariance - root.T @ whitened @ root, lower, upper))
+                outside = np.triu(_excess(covariance - root.T @ whitened @ root, lower, upper), 1)
                 outside[pairs] = 0
-                if np.triu(outside, 1).max() <= 64 * EPSILON:
+                distance = decrement
+                if np.abs(outside).max() > 64 * EPSILON:  # Then W must also move back within its bounds.
+                    distance += float(np.linalg.norm(factor.T @ (outside + outside.T) @ factor))
+                if distance <= max(decrement, tol / 2):
                     log_det = 2 * float(np.log(factor.diagonal()).sum())
-                    residual = decrement / (1 - 2 * decrement) + rounding / 16
-                    return Fit(K, covariance, residual, steps, log_det)
+                    return Fit(K, covariance, distance / (1 - 2 * distance) + rounding / 16, steps, log_det)
             previous = decrement
             length = (
                 1.0 if decrement < 0.25 else _step_length(np.linalg.eigvalsh(whitened), float(costs @ step))
@@ -120,7 +124,7 @@ def _working_set(K: Array, covariance: Array, lower: Array, upper: Array, newcom
     return Edges(first, second, signs[first, second])
 
 
-def _newton_step(terms: Array, costs: Array, edge_weights: Array) -> Array:
+def _newton_step(terms: Array, costs: Array, edge_weights: Array, most_bounds: int) -> Array:
     """Minimise the objective's quadratic model, keeping each edge's weight at or above zero."""
     variances = np.einsum("ij,ij->j", terms, terms)
     directions = terms / np.sqrt(variances)
@@ -137,8 +141,8 @@ def _newton_step(terms: Array, costs: Array, edge_weights: Array) -> Array:
     while (~watched & (step < floor)).any():
         watched |= step < floor
         bounds = np.flatnonzero(watched)
-        if len(bounds) > 2 * len(terms) + 200:  # The step is then rounding noise, and would take minutes.
-            raise LinAlgError
+        if len(bounds) > most_bounds:
+            raise LinAlgError("too many bounds bind")
         units = np.equal.outer(np.arange(len(costs)), bounds).astype(float)
         normals = solve_triangular(factor, units, lower=True, check_finite=False)
         triangle = np.linalg.qr(normals, mode="r")
