@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -61,20 +62,23 @@ CASES = {
 }
 
 
-def write(case: Case, path: Path, megabytes: float) -> int:
-    """Each line is a window on one stream of cells, since formatting every number would take minutes."""
+def write(case: Case, path: Path, *, megabytes: float = inf, lines: float = inf) -> int:
+    """Write up to either bound, and count the lines.
+
+    Each line is a window on one stream of cells, since formatting every number would take minutes.
+    """
     random = np.random.default_rng(0)
     cells = [case.cell(random) for _ in range(200_000)]
     stream, starts = case.separator.join(cells), np.cumsum([0] + [len(cell) + 1 for cell in cells]).tolist()
     names = ["name"] * bool(case.label) + [f"x{number}" for number in range(case.width)]
     with path.open("w") as file:
-        size, lines = file.write(case.separator.join(names) + "\n"), 0
-        while size < megabytes * 1e6:
-            first = lines * 104_729 % (len(cells) - case.width)
-            label = case.label(lines) + case.separator if case.label else ""
+        size, count = file.write(case.separator.join(names) + "\n"), 0
+        while size < megabytes * 1e6 and count < lines:
+            first = count * 104_729 % (len(cells) - case.width)
+            label = case.label(count) + case.separator if case.label else ""
             size += file.write(label + stream[starts[first] : starts[first + case.width] - 1] + "\n")
-            lines += 1
-    return lines
+            count += 1
+    return count
 
 
 def seconds(call: Callable[[], object]) -> float:
@@ -94,7 +98,7 @@ def main() -> None:
         path = Path(folder, "table.csv")
         for name in arguments.cases or CASES:
             case = CASES[name]
-            shape = f"{write(case, path, arguments.megabytes):,} x {case.width:,}"
+            shape = f"{write(case, path, megabytes=arguments.megabytes):,} x {case.width:,}"
             readers = (
                 partial(pd.read_csv, path, sep=case.separator, **case.pandas_options),
                 partial(load_dataset, path, ReadOptions(**case.options)),

@@ -12,6 +12,7 @@ import pytest
 
 from covstab import DataError, read_table
 from covstab.data import ReadOptions, describe, load_dataset
+from covstab.data._parsers import limits
 
 FRAME = pd.DataFrame(
     {"Nestlé": [0.1, np.nan, 1 / 3, 1e-9], "€ b": [4.0, 2.0, 7.0, -1.0]},
@@ -140,6 +141,7 @@ TOO_LARGE = {
     "text": lambda: b"1,2\n" * 300_000,
     "gzip": lambda: gzip.compress(b"1,2\n" * 10**6),
     "gzip with a small last member": lambda: gzip.compress(b"1,2\n" * 10**6) + gzip.compress(b"1,2\n"),
+    "short lines": lambda: gzip.compress(b"1,2\n" * 240_000),
     "empty lines": lambda: (b"1," * 5000 + b"1\n") * 3 + b"\n" * 5000,
     "xlsx": lambda: zipped("xl/workbook.xml", b" " * 2 * 10**6),
     "sparse sheet": lambda: workbook(data=[{1: 1, 16_000: 2}] * 100),
@@ -153,6 +155,37 @@ TOO_LARGE = {
 def test_the_limit_holds_after_unpacking(save, make):
     with pytest.raises(DataError, match="limit of 1,000,000 bytes"):
         describe(save(make()), max_bytes=10**6)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: gzip.compress(b"1,2\n" * 5 * 10**6, 1),
+        lambda: gzip.compress(b"1,2\r" * 5 * 10**6, 1),
+        lambda: npy_header((10**7, 2)),
+        lambda: parquet(np.zeros(10**7, np.int8)),
+        lambda: parquet(pa.DictionaryArray.from_arrays([0] * 10**4, ["x" * 10**4])),
+    ],
+    ids=["lines", "lines read cell by cell", "npy", "parquet", "parquet of repeated text"],
+)
+def test_what_would_not_fit_in_memory_is_refused(save, monkeypatch, make):
+    monkeypatch.setattr(limits, "available_memory", lambda: 10**8)
+    with pytest.raises(DataError, match="MB of memory"):
+        describe(save(make()))
+
+
+def test_a_strict_workbook_is_named(save):
+    def write(file):
+        with zipfile.ZipFile(io.BytesIO(FILES["xlsx"])) as source, zipfile.ZipFile(file, "w") as strict:
+            for name in source.namelist():
+                content = source.read(name)
+                for part in (b"spreadsheetml/%smain", b"officeDocument/%srelationships"):
+                    usual = b"schemas.openxmlformats.org/" + part % b"2006/"
+                    content = content.replace(usual, b"purl.oclc.org/ooxml/" + part % b"")
+                strict.writestr(name, content)
+
+    with pytest.raises(DataError, match=r"Strict Open XML\. Save it as an ordinary Excel workbook"):
+        read_table(save(written(write)))
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from covstab.arrays import Array, Mask
+from covstab.arrays import Mask
 from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
 from covstab.errors import DataError
 
+_DAY = np.timedelta64(1, "D")
 _YEAR = 365.25
 _SATURDAY = 5
 
@@ -86,27 +87,28 @@ def closed_dates(gaps: Mask, dates: pd.DatetimeIndex) -> Mask:
     calendar = dates[complete if complete.sum() > 2 else ~closed]
     if len(calendar) < 2:
         return closed
-    longest, days = longest_step(calendar), (dates - dates[0]).to_numpy() / np.timedelta64(1, "D")
+    longest, stamps = longest_step(calendar), dates.to_numpy()
     edges = np.zeros(len(dates), int)  # Up by one where a short gap begins, and down where it ends.
     for column in np.flatnonzero(gaps.any(axis=0)):
         priced = np.flatnonzero(~gaps[:, column])
-        short = np.flatnonzero((np.diff(priced) > 1) & (np.diff(days[priced]) <= longest))
+        short = np.flatnonzero((np.diff(priced) > 1) & (np.diff(stamps[priced]) <= longest))
         edges[priced[short] + 1] += 1
         edges[priced[short + 1]] -= 1
     return closed | (np.cumsum(edges) > 0)
 
 
-def steps_in_days(dates: pd.DatetimeIndex) -> Array:
-    return np.diff(dates.to_numpy()) / np.timedelta64(1, "D")
+def usual_step(dates: pd.DatetimeIndex) -> float:
+    """In days."""
+    stamps, stride = dates.to_numpy(), len(dates) // 100_000 + 1
+    return float(np.median((stamps[1::stride] - stamps[:-1:stride]) / _DAY))
 
 
-def longest_step(dates: pd.DatetimeIndex) -> float:
-    """The most days between two rows that still count as one period. A longer step is a break."""
-    usual = float(np.median(steps_in_days(dates)))
-    if usual < 0.9:
-        return 5 * usual
+def longest_step(dates: pd.DatetimeIndex) -> np.timedelta64:
+    """The most time between two rows that still counts as one period. A longer step is a break."""
+    usual = usual_step(dates)
     # Weekends and holidays close a market for up to a week.
-    return max(7.5, 1.6 * usual)
+    days = 5 * usual if usual < 0.9 else max(7.5, 1.6 * usual)
+    return np.timedelta64(round(days * 86_400e6), "us")
 
 
 def periods_per_year(index: pd.Index) -> float | None:
@@ -116,7 +118,7 @@ def periods_per_year(index: pd.Index) -> float | None:
     dates = index[-20_000:].unique()
     if len(dates) < 2:
         return None
-    usual = float(np.median(steps_in_days(dates)))
+    usual = usual_step(dates)
     if usual > 4:
         periods = _YEAR / usual
         return next((float(whole) for whole in (52, 26, 12, 4, 2, 1) if 0.9 < periods / whole < 1.1), periods)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from covstab.arrays import Array
+from covstab.arrays import Array, Indices
 from covstab.data._parsers.dates import DATE_NAME
 from covstab.data.blocks import in_blocks
 from covstab.data.calendars import (
@@ -12,7 +12,6 @@ from covstab.data.calendars import (
     longest_step,
     periods_per_year,
     show_date,
-    steps_in_days,
 )
 from covstab.data.checks.gaps import complete_rows
 from covstab.data.notes import Notes
@@ -113,23 +112,32 @@ def _check_positive(frame: pd.DataFrame) -> None:
 
 
 def _from_prices(frame: pd.DataFrame, log: bool, notes: Notes) -> pd.DataFrame:
-    if is_dated(frame):
-        frame = _on_open_dates(frame, notes)
-    returns = _changes(frame.to_numpy(), log)
-    if is_dated(frame) and len(returns):
-        breaks = steps_in_days(frame.index) > longest_step(frame.index)
-        if breaks.any():
-            returns[breaks] = np.nan
-            ends = [show_date(date) for date in frame.index[1:][breaks][:10_000]]
-            message = f"Returns across a break in the dates were dropped: those to {listing(ends, 4)}."
-            notes.warn("breaks", message)
-    return pd.DataFrame(returns, index=frame.index[1:], columns=frame.columns, copy=False)
+    rows = _open_rows(frame, notes) if is_dated(frame) else None
+    index = frame.index if rows is None else frame.index[rows]
+    breaks = _breaks(index, notes)
+    returns = _changes(frame.to_numpy(), rows, log)
+    returns[breaks] = np.nan
+    return pd.DataFrame(returns, index=index[1:], columns=frame.columns, copy=False)
 
 
-def _on_open_dates(frame: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+def _breaks(index: pd.Index, notes: Notes) -> Indices:
+    """The returns that would span several periods."""
+    if not isinstance(index, pd.DatetimeIndex) or len(index) < 2:
+        return np.empty(0, np.intp)
+    breaks = np.flatnonzero(np.diff(index.to_numpy()) > longest_step(index))
+    if len(breaks):
+        ends = [show_date(date) for date in index[breaks[:10_000] + 1]]
+        notes.warn(
+            "breaks", f"Returns across a break in the dates were dropped: those to {listing(ends, 4)}."
+        )
+    return breaks
+
+
+def _open_rows(frame: pd.DataFrame, notes: Notes) -> Indices | None:
+    """The rows between which returns are taken, unless they are all."""
     gaps = np.isnan(frame.to_numpy())
     if not gaps.any():
-        return frame
+        return None
     closed, empty = closed_dates(gaps, frame.index), gaps.all(axis=1)
     partly = closed & ~empty
     if 2 * partly.sum() > (~empty).sum():
@@ -140,15 +148,18 @@ def _on_open_dates(frame: pd.DataFrame, notes: Notes) -> pd.DataFrame:
             f"some assets have no price, such as {listing(absent, 4)}" if absent else "there are no prices"
         )
         notes.warn("calendar", f"Returns are taken across {closed.sum():,} dates on which {which}.", absent)
-    return frame[~closed]
+    return np.flatnonzero(~closed)
 
 
-def _changes(prices: Array, log: bool) -> Array:
-    returns = np.empty(prices[1:].shape)
+def _changes(prices: Array, rows: Indices | None, log: bool) -> Array:
+    count = len(prices if rows is None else rows)
+    returns = np.empty((max(0, count - 1), prices.shape[1]))
 
     @np.errstate(all="ignore")  # Infinite prices are reported elsewhere.
     def fill(block: slice) -> None:
-        ratios = np.divide(prices[1:][block], prices[:-1][block], out=returns[block])
+        span = slice(block.start, block.stop + 1)
+        some = prices[span] if rows is None else prices[rows[span]]
+        ratios = np.divide(some[1:], some[:-1], out=returns[block])
         if log:
             np.log(ratios, out=ratios)
         else:

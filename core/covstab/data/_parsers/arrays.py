@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from covstab.data._parsers.raw import RawTable, check_size, check_width, size_of
+from covstab.data._parsers.limits import check_room, check_width
+from covstab.data._parsers.raw import RawTable, size_of
 from covstab.errors import DataError
 
 
@@ -29,7 +30,8 @@ def check_array(shape: tuple[int, ...], dtype: np.dtype[Any], max_bytes: int | N
         raise DataError(f"The array has shape {shape}, but a table has rows and columns.")
     check_width(math.prod(shape[1:]))
     if max_bytes is not None:
-        check_size(math.prod(shape) * max(8 * len(dtype.names or "1"), dtype.itemsize), max_bytes)
+        fields = len(dtype.names) if dtype.names else 1
+        check_room(math.prod(shape) * max(8 * fields, dtype.itemsize), max_bytes)
 
 
 def from_array(array: NDArray[Any], copy: bool) -> RawTable:
@@ -37,4 +39,5 @@ def from_array(array: NDArray[Any], copy: bool) -> RawTable:
     if fields := array.dtype.names:
         return RawTable(list(fields), lambda number: pa.array(array[fields[number]]), lines)
     numbers = array.reshape(len(array), -1).astype(float, copy=copy).T
-    return RawTable([""] * len(numbers), lambda number: pa.array(numbers[number]), lines, numbers=numbers)
+    names = [""] * len(numbers)
+    return RawTable(names, lambda number: pa.array(numbers[number]), lines, bare=True, numbers=numbers)

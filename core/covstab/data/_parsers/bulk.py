@@ -1,73 +1,177 @@
-"""The fast route for large text files.
+"""The route for large text files, which holds little more than their numbers.
 
-The encoding and the layout are found in the file's two ends, and Arrow converts the rows straight to numbers
-on every core. A file with any surprise in between is left to the general route.
+The encoding and the layout are found in the file's two ends. The lines between them are counted, and then
+converted in batches on several cores. A file with any surprise in between is left to the general route.
 """
 
 from dataclasses import replace
+from threading import Lock
+from typing import IO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from covstab.data._parsers.cells import GAPS, mask
+from covstab.arrays import Array, Indices, Mask
+from covstab.data._parsers import cells
+from covstab.data._parsers.batches import DATE, NUMBER, TEXT, IrregularError, Parser
 from covstab.data._parsers.delimited import read_text
 from covstab.data._parsers.layout import find_table
-from covstab.data._parsers.raw import RawTable
+from covstab.data._parsers.limits import check_room
+from covstab.data._parsers.raw import RawTable, size_of
+from covstab.data.blocks import in_threads
 from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
 from covstab.errors import DataError
 
-END_BYTES = 2**19
+END_BYTES = 2**18
+BATCH_BYTES = 2**21
+_LONGEST_LINE = 2**23
+_ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?$"
+_CODE = r"^ *(0\d|\d{16})\d* *$"  # Digits that a number would not keep, as in 007.
 
 
-def read_bulk(content: bytes, options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable | None:
-    head_end, tail_start = content.find(b"\n", END_BYTES) + 1, content.rfind(b"\n", 0, -END_BYTES) + 1
-    if not 0 < 2 * head_end < tail_start or options.table:
-        return None
-    head, tail = content[:head_end].splitlines(True), content[tail_start:].splitlines(True)
+class _Span(NamedTuple):
+    """Whole lines of the file."""
+
+    offset: int
+    size: int
+    first: int  # Counted from the table's first line.
+    lines: int
+
+
+def read_bulk(file: IO[bytes], options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable:
+    """Raises `IrregularError` for a file that is small, or not one plain table."""
+    head, tail = _ends(file)
     seen = Notes()
     try:
         text = read_text(b"".join(head + tail), options, max_bytes, seen)
         grid = text.grid()
         ends = find_table(grid, options, max_bytes, seen)
-    except DataError:
-        return None
-    rows = ends.lines - 1
-    unbroken = len(grid) == len(head) + len(tail) and (np.diff(rows) == 1).all()
-    if not unbroken or not rows[0] + 2 < len(head) <= rows[-1] or text.encoding not in ("utf_8", "cp1252"):
-        return None
+    except DataError as error:
+        raise IrregularError(f"In its first and last lines alone: {error}") from None
+    rows = np.asarray(ends.lines) - 1
+    first, last = int(rows[0]), int(rows[-1])
+    one_table = "table" not in seen.understood and not any(first < line <= last for line in seen.skipped)
+    spans_both_ends = first + 2 < len(head) <= last
+    if not one_table or not spans_both_ends or len(grid) != len(head) + len(tail) or "16" in text.encoding:
+        raise IrregularError
 
-    width, point = int(grid.widths[rows[0]]), "," if ends.decimal == "comma" else "."
-    gaps = [*GAPS, *options.missing]
-    cells = grid.take(rows[:: len(rows) // 200 + 1, None], np.arange(width))
-    plain = mask(pc.match_substring_regex(cells, rf"^ *[-+]?\d*[{point}]?\d+([eE][-+]?\d+)? *$"))
-    plain |= mask(pc.is_in(cells, pa.array([*gaps, None], cells.type)))
-    # The first column stays text if it may hold labels, such as 007.
-    numeric = np.logical_and.reduce(plain.reshape(-1, width), axis=0)
-    numeric[0] &= mask(pc.match_substring(cells[::width], point)).any()
-    if not numeric.any():
-        return None
+    width = int(grid.widths[first])
+    sample = grid.take(rows[:: len(rows) // 200 + 1, None], np.arange(width))
+    types, plain = _types(sample, width, ends.decimal, options)
+    parser = Parser(text.separator, text.encoding, ends.decimal, options.missing, types, plain)
+    if not parser.numeric or width < len(ends.names):
+        raise IrregularError
+    start = sum(map(len, head[:first]))
+    stop = size_of(file) - sum(map(len, tail[last + 1 - len(head) :]))
+    spans = _spans(file, start, stop, 8 * width, max_bytes)
+    numbers, labels, kept = _convert(file, spans, parser, first + 1)
+    if any(label >= len(ends.names) for label in labels) or not np.isnan(numbers[len(ends.names) :]).all():
+        raise IrregularError("A line has more fields than the table has columns.")
 
-    start = sum(map(len, head[: rows[0]]))
-    stop = len(content) - sum(map(len, tail[rows[-1] + 1 - len(head) :]))
-    try:
-        table = text.rows(pa.py_buffer(content)[start:stop], numeric.tolist(), point, gaps)
-    except (pa.ArrowInvalid, UnicodeDecodeError):
-        return None
-    beyond = table.columns[len(ends.names) :]
-    if _has_empty_row(table) or any(column.null_count < len(table) for column in beyond):
-        return None
-
-    seen.skipped = [line + (len(table) - len(rows)) * (line > len(head)) for line in seen.skipped]
+    count = spans[-1].first + spans[-1].lines
+    unseen = count - (last + 1 - first)
+    seen.skipped = [line + unseen if line > len(head) else line for line in seen.skipped]
     notes.extend(seen)
-    return replace(ends, column=table.column, lines=np.arange(rows[0] + 1, rows[0] + 1 + len(table)))
+    return replace(
+        ends,
+        column=lambda number: (
+            labels[number] if number in labels else pa.array(numbers[number], from_pandas=True)
+        ),
+        lines=range(first + 1, first + 1 + count) if kept is None else kept,
+        numbers=numbers[: len(ends.names)],
+        unread=list(labels),
+    )
 
 
-def _has_empty_row(table: pa.Table) -> bool:
-    empty = np.ones(len(table), dtype=bool)
-    for column in reversed(table.columns):
-        empty &= mask(column.is_null() if column.type == pa.float64() else pc.equal(column, ""))
-        if not empty.any():
-            return False
-    return True
+def _ends(file: IO[bytes]) -> tuple[list[bytes], list[bytes]]:
+    """The first and the last lines: enough of them however long they are."""
+    size = size_of(file)
+    file.seek(size // 2)
+    file.readline(_LONGEST_LINE)
+    reach = max(END_BYTES, 8 * len(file.readline(_LONGEST_LINE)))
+    if size < 4 * reach:
+        raise IrregularError
+    file.seek(0)
+    head = file.read(reach) + file.readline(_LONGEST_LINE)
+    file.seek(size - reach // 2)
+    file.readline(_LONGEST_LINE)
+    if not head.endswith(b"\n") or len(head) > size // 2:
+        raise IrregularError
+    return head.splitlines(keepends=True), file.read().splitlines(keepends=True)
+
+
+def _types(
+    sample: pa.Array, width: int, decimal: str | None, options: ReadOptions
+) -> tuple[list[pa.DataType], bool]:
+    """What each column holds in a sample of rows, and whether its numbers are plain."""
+    gaps = cells.are_missing(sample, options.missing)
+
+    def columns_of(pattern: str) -> Mask:
+        matches = cells.mask(pc.match_substring_regex(sample, pattern)) | gaps
+        return np.logical_and.reduce(matches.reshape(-1, width), axis=0)
+
+    numeric = columns_of(rf"^ *[-+]?\d*[{',' if decimal == 'comma' else '.'}]?\d+([eE][-+]?\d+)? *$")
+    plain = 2 * numeric.sum() > width or width <= 3
+    if not plain or not numeric.any():  # Text would outweigh the numbers, unless it is numbers too.
+        spelled = np.logical_and.reduce((cells.are_numbers(sample) | gaps).reshape(-1, width), axis=0)
+        numeric, plain = spelled, bool((spelled == numeric).all())
+    numeric &= ~cells.mask(pc.match_substring_regex(sample, _CODE)).reshape(-1, width).any(axis=0)
+    dated = columns_of(_ISO_DATE) & (not options.transpose)
+    kinds = zip(numeric.tolist(), dated.tolist(), strict=True)
+    return [NUMBER if is_number else DATE if is_date else TEXT for is_number, is_date in kinds], bool(plain)
+
+
+def _spans(file: IO[bytes], start: int, stop: int, row_bytes: int, max_bytes: int) -> list[_Span]:
+    spans, lines = [], 0
+    # Short lines take more room as numbers than as text.
+    step = BATCH_BYTES if row_bytes > 160 else BATCH_BYTES // 4
+    while start < stop:
+        file.seek(start)
+        text = file.read(min(step, stop - start))
+        count, size = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))), len(text)
+        if not text.endswith(b"\n"):
+            rest = file.readline(_LONGEST_LINE)
+            if not text or len(rest) == _LONGEST_LINE:
+                raise IrregularError
+            count, size = count + 1, size + len(rest)
+        spans.append(_Span(start, size, lines, count))
+        start, lines = start + size, lines + count
+        check_room(row_bytes * lines, max_bytes)
+    return spans
+
+
+def _convert(
+    file: IO[bytes], spans: list[_Span], parser: Parser, first_line: int
+) -> tuple[Array, dict[int, pa.ChunkedArray], Indices | None]:
+    """The numbers, the other columns, and each row's line unless every line has a row."""
+    numbers, reading = np.empty((len(parser.types), spans[-1].first + spans[-1].lines)), Lock()
+    numeric = np.array(parser.numeric)
+
+    def fill(span: _Span) -> tuple[list[pa.Array], Indices | None]:
+        with reading:
+            file.seek(span.offset)
+            text = file.read(span.size)
+        batch = parser.parse(
+            text if text.endswith(b"\n") else text + b"\n", first_line + span.first, span.lines
+        )
+        count = batch.numbers.shape[1]
+        numbers[numeric, span.first : span.first + count] = batch.numbers
+        return batch.labels, None if count == span.lines else batch.rows
+
+    batches = in_threads(fill, spans)
+    labels = {
+        number: pa.chunked_array([columns[place] for columns, _ in batches])
+        for place, number in enumerate(parser.labels)
+    }
+    if all(rows is None for _, rows in batches):
+        return numbers, labels, None
+
+    lines, done = np.empty(numbers.shape[1], np.intp), 0
+    for span, (_, rows) in zip(spans, batches, strict=True):
+        kept = np.arange(span.lines) if rows is None else rows
+        numbers[:, done : done + len(kept)] = numbers[:, span.first : span.first + len(kept)]
+        lines[done : done + len(kept)] = first_line + span.first + kept
+        done += len(kept)
+    return numbers[:, :done], labels, lines[:done]

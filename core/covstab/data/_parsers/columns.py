@@ -13,7 +13,7 @@ from covstab.arrays import Array, Mask
 from covstab.data._parsers import cells
 from covstab.data._parsers.arrow import as_floats, is_numeric
 from covstab.data._parsers.raw import RawTable
-from covstab.data.blocks import in_blocks
+from covstab.data.blocks import blocks, in_blocks
 from covstab.errors import DataError
 from covstab.text import quoted
 
@@ -22,7 +22,7 @@ from covstab.text import quoted
 class Columns:
     raw: RawTable
     values: Array  # One row for each of the file's columns.
-    text: set[int] = field(default_factory=set)  # The columns of words.
+    text: set[int] = field(default_factory=set)  # The columns of words or dates.
     mixed: dict[int, int] = field(default_factory=dict)  # Columns of numbers, and a bad cell's row.
 
     @cached_property
@@ -39,7 +39,11 @@ class Columns:
         return np.logical_or.reduce(~np.isnan(self.values[numbers]), axis=0)
 
     def strings(self, number: int) -> pa.Array:
-        return self.raw.column(number).cast(pa.large_string())
+        column = self.raw.column(number)
+        if pa.types.is_floating(column.type):
+            with suppress(pa.ArrowInvalid):  # A whole number is a label, to be written in full.
+                column = column.cast(pa.int64())
+        return column.cast(pa.large_string())
 
     def is_empty(self, number: int) -> bool:
         """Of numbers, as a column of text is."""
@@ -51,7 +55,8 @@ class Columns:
         return not self.raw.names[number] and number not in self.text and self.is_empty(number)
 
     def is_whole(self, number: int) -> bool:
-        return not (self.values[number] % 1 > 0).any()
+        values = self.values[number]
+        return not any((values[block] % 1 > 0).any() for block in blocks(len(values), 1))
 
     def check_numbers(self, number: int) -> None:
         """Refuse a column of numbers that has a word in it."""
@@ -88,6 +93,9 @@ def _convert(columns: Columns, numbers: Sequence[int], marks: Sequence[str]) -> 
             column = columns.raw.column(number)
             if is_numeric(column.type):
                 columns.values[number] = as_floats(column)
+            elif pa.types.is_timestamp(column.type):
+                columns.values[number] = np.nan
+                columns.text.add(number)
             else:
                 written[number] = column.cast(pa.large_string())
         if written:

@@ -14,38 +14,22 @@ import pyarrow.csv
 
 from covstab.data._parsers.cells import are_numbers
 from covstab.data._parsers.grid import Grid
-from covstab.data._parsers.raw import check_size, check_width
+from covstab.data._parsers.limits import check_room_for_cells, check_size, check_width
 from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
 from covstab.errors import DataError
 
-_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 _SAMPLE_BYTES = 2**21
 _MAX_ODD_ROWS = 200_000
 
 
 @dataclass(frozen=True)
-class Text:
+class DelimitedText:
     data: bytes  # In UTF-8.
     encoding: str  # The file's.
     separator: str
     width: int  # Of most lines.
-
-    def rows(self, lines: pa.Buffer, numeric: list[bool], point: str, gaps: list[str]) -> pa.Table:
-        """More lines of the same file, all of one width, with the numeric columns converted."""
-        types = {str(j): pa.float64() if number else pa.large_string() for j, number in enumerate(numeric)}
-        encoding = "utf8" if self.encoding == "utf_8" else self.encoding
-        return pa.csv.read_csv(
-            pa.BufferReader(lines),
-            pa.csv.ReadOptions(column_names=list(types), block_size=self._block_size, encoding=encoding),
-            pa.csv.ParseOptions(delimiter=_DELIMITERS[self.separator], quote_char=b'"' in self.data and '"'),
-            pa.csv.ConvertOptions(column_types=types, decimal_point=point, null_values=gaps),
-        )
-
-    @property
-    def _block_size(self) -> int:
-        """Each block costs time for every column."""
-        return int(np.clip(2**13 * self.width, 2**21, 2**25))
 
     def grid(self) -> Grid:
         """Arrow parses the rows of the usual width. Titles, footers and other odd rows are put back."""
@@ -56,19 +40,20 @@ class Text:
             return "skip" if len(odd) <= _MAX_ODD_ROWS else "error"
 
         types = dict.fromkeys(map(str, range(self.width)), pa.large_string())
+        block_size = int(np.clip(2**13 * self.width, 2**21, 2**25))  # Each block costs time for every column.
         table = pa.csv.read_csv(
             pa.BufferReader(self.data),
             # Odd rows are numbered only on one thread.
-            pa.csv.ReadOptions(column_names=list(types), block_size=self._block_size, use_threads=False),
+            pa.csv.ReadOptions(column_names=list(types), block_size=block_size, use_threads=False),
             pa.csv.ParseOptions(
-                delimiter=_DELIMITERS[self.separator],
+                delimiter=DELIMITERS[self.separator],
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
             pa.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
         )
-        extra = Grid.from_rows(_split(odd.values(), _DELIMITERS[self.separator]))
+        extra = Grid.from_rows(_split(odd.values(), DELIMITERS[self.separator]))
         check_width(extra.widths.max(initial=0))
         usual, places = len(table), np.fromiter(odd, np.intp) - np.arange(len(odd))
         grid = Grid(
@@ -84,22 +69,33 @@ class Text:
         return grid
 
 
-def read_text(content: bytes, options: ReadOptions, max_bytes: int, notes: Notes) -> Text:
+def read_text(content: bytes, options: ReadOptions, max_bytes: int, notes: Notes) -> DelimitedText:
     data, encoding = _to_utf8(content, options.encoding, notes)
     lines = _sample_lines(data)
-    scores = {name: _score(lines, delimiter) for name, delimiter in _DELIMITERS.items()}
+    scores = {name: _score(lines, delimiter) for name, delimiter in DELIMITERS.items()}
     likeliest = max(scores, key=scores.__getitem__)
     separator: str = options.separator or likeliest
     notes.understood["separator"] = separator
     if separator == "space":
-        data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
+        data = single_spaced(data)
 
-    widths = Counter(len(row) for row in _split(lines, _DELIMITERS[separator]))
-    width = max(widths, key=lambda width: (widths[width] * (width > 1), width))
+    widths = Counter(len(row) for row in _split(lines, DELIMITERS[separator]))
+    # Lines of one field are titles, unless there are no others.
+    width = max((width for width in widths if width > 1), key=lambda width: (widths[width], width), default=1)
     check_width(width)
     # Arrow pads an empty line to the full width.
-    check_size(8 * (width * max(data.count(b"\n"), data.count(b"\r")) - len(data)), max_bytes)
-    return Text(data, encoding, separator, width)
+    count = max(data.count(b"\n"), data.count(b"\r"))
+    check_size(8 * width * count, max_bytes)
+    check_room_for_cells(len(data), width * count, count, max_bytes)
+    return DelimitedText(data, encoding, separator, width)
+
+
+def single_spaced(text: bytes) -> bytes:
+    """Columns that were aligned with spaces or tabs, one space apart."""
+    text = text.replace(b"\r\n", b"\n").translate(bytes.maketrans(b"\t\r", b" \n"))
+    while b"  " in text:
+        text = text.replace(b"  ", b" ")
+    return text.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
 
 
 def _to_utf8(content: bytes, encoding: str | None, notes: Notes) -> tuple[bytes, str]:

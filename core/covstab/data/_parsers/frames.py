@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from covstab.data._parsers.arrays import check_array, from_array
 from covstab.data._parsers.arrow import from_arrow
-from covstab.data._parsers.raw import RawTable, check_size, check_width, numbered_apart
+from covstab.data._parsers.limits import check_room, check_width
+from covstab.data._parsers.raw import RawTable, numbered_apart
 from covstab.data.source import Frame
 
 
@@ -21,7 +22,7 @@ def from_memory(frame: Frame, max_bytes: int) -> RawTable:
         check_array(frame.shape, frame.dtype, max_bytes)
         return replace(from_array(_unmasked(frame), copy=True), lines=range(len(frame)))
     check_width(frame.shape[1])
-    check_size(8 * frame.size, max_bytes)
+    check_room(8 * frame.size, max_bytes)
     table = _as_arrow(frame)
     raw = from_arrow(table.schema, table.num_rows, table.column)
     if not isinstance(frame.index, pd.RangeIndex):

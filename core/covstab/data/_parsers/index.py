@@ -5,6 +5,7 @@ from collections.abc import Callable, Set
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from covstab.arrays import Mask
@@ -62,6 +63,9 @@ def read_dates(
     """A column's dates, or None if it holds something else. A row that is `needed` must have one."""
     place = columns.raw.place
     if number in columns.text:
+        stored = columns.raw.column(number)
+        if pa.types.is_timestamp(stored.type) and stored.type.tz is None and not stored.null_count:
+            return pd.DatetimeIndex(np.asarray(stored), copy=False).as_unit("us")
         return dates_from_text(columns.strings(number), options.date_order, place, needed)
     name = name if any(columns.raw.names) else columns.names[number]
     # Years among observations are a variable, unless they run in order.
@@ -83,13 +87,6 @@ def _holds_row_names(columns: Columns, number: int, transposed: bool) -> bool:
         return True
     if _ROW_NAME.fullmatch(name):
         return columns.is_whole(number)
-    # An npy array holds nothing but its variables.
-    may_count = any(columns.raw.names) or columns.raw.unit == "line" or columns.raw.numbers is None
-    if (
-        not may_count
-        or len(values) < 8
-        or values[0] not in (0, 1)
-        or values[-1] != values[0] + len(values) - 1
-    ):
+    if columns.raw.bare or len(values) < 8 or values[0] not in (0, 1):
         return False
-    return bool((np.diff(values) == 1).all())
+    return bool(values[-1] == values[0] + len(values) - 1 and (np.diff(values) == 1).all())

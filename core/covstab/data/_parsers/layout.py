@@ -13,7 +13,8 @@ from covstab.data._parsers import cells, gct
 from covstab.data._parsers.dates import looks_like_date
 from covstab.data._parsers.grid import Grid
 from covstab.data._parsers.header import Line, is_numbered_header, worded_header
-from covstab.data._parsers.raw import WORDS_ADVICE, RawTable, check_size
+from covstab.data._parsers.limits import check_size
+from covstab.data._parsers.raw import WORDS_ADVICE, RawTable
 from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
 from covstab.errors import DataError
@@ -69,7 +70,7 @@ def find_table(grid: Grid, options: ReadOptions, max_bytes: int, notes: Notes) -
         notes.skipped = (np.flatnonzero(filled) + 1).tolist()
 
     names = _fit_names(grid, head, rows, numeric)
-    check_size(8 * (len(rows) * len(names) - len(grid.cells)), max_bytes)
+    check_size(8 * len(rows) * len(names), max_bytes)
     decimal = options.decimal or cells.decimal_mark(_sample(grid, rows, len(names)), grid.separator)
     if decimal == "comma":
         notes.understood["decimal"] = decimal

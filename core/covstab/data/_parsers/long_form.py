@@ -12,8 +12,9 @@ from covstab.arrays import Indices
 from covstab.data._parsers.bookkeeping import IDENTIFIER
 from covstab.data._parsers.closes import best_field
 from covstab.data._parsers.columns import Columns
+from covstab.data._parsers.limits import check_room, check_width
 from covstab.data._parsers.names import choose, find, unique
-from covstab.data._parsers.raw import as_name, check_size, check_width
+from covstab.data._parsers.raw import as_name
 from covstab.data.calendars import show_date
 from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
@@ -62,7 +63,7 @@ def pivoted(
     wanted = [name for name in options.columns if not find([name], [names[value]])]
     kept = choose(key.assets, wanted, options, names)
     check_width(len(kept))
-    check_size(8 * len(kept) * index.nunique(), max_bytes)
+    check_room(8 * len(kept) * index.nunique(), max_bytes)
     cells = pd.DataFrame({"row": index, "asset": key.codes, "value": columns.values[value]})
     cells = cells[cells["asset"].isin(kept) & index.notna()]
     if key.clashes:

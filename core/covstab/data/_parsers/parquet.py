@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 
 from covstab.arrays import Array
 from covstab.data._parsers.arrow import as_floats, column_order, from_arrow, is_numeric, period_columns
-from covstab.data._parsers.raw import RawTable, check_size, check_width
+from covstab.data._parsers.limits import check_room, check_width
+from covstab.data._parsers.raw import RawTable
 
 _BATCH_ROWS = 2**16
 _BATCH_CELLS = 2**19
@@ -26,7 +27,7 @@ def read_parquet(file: IO[bytes], max_bytes: int) -> RawTable:
     groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
     rows = sum(group.num_rows for group in groups)
     size = rows * sum(max(8, column.length) for column in parquet.schema)
-    check_size(max(size, sum(group.total_byte_size for group in groups)), max_bytes)
+    check_room(max(size, sum(group.total_byte_size for group in groups)), max_bytes)
 
     periods = period_columns(schema)
     numeric = {j for j in order if is_numeric(schema.field(j).type) and schema.field(j).name not in periods}
@@ -36,7 +37,7 @@ def read_parquet(file: IO[bytes], max_bytes: int) -> RawTable:
             chunks = []
             for chunk in _chunks(file, metadata, number, max_bytes):
                 size += _COPIES_OF_TEXT * _unpacked_size(chunk)
-                check_size(size, max_bytes)
+                check_room(size, max_bytes)
                 chunks.append(chunk)
             others[number] = chunks
 

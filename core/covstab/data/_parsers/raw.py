@@ -1,4 +1,4 @@
-"""What every format is reduced to, and the limits that hold for all of them."""
+"""What every format is reduced to."""
 
 import os
 import unicodedata
@@ -10,9 +10,8 @@ from typing import IO
 import pyarrow as pa
 
 from covstab.arrays import Array, Indices
-from covstab.errors import DataError
 
-MAX_COLUMNS = 200_000
+SPOOL_BYTES = 2**22  # Unpacked content beyond this waits in a temporary file.
 WORDS_ADVICE = "If answers are written as words, such as 'Agree', export them as numbers."
 
 
@@ -26,6 +25,7 @@ class RawTable:
     decimal: str | None = "point"  # None: nothing in the file tells.
     unit: str = "row"
     labels: int = 0  # How many of the first columns are known to describe the rows, and are no variables.
+    bare: bool = False  # An array, which holds nothing but its variables.
     declared_rows: int | None = None  # Where the file states their number, as GCT does.
     numbers: Array | None = None  # The same columns as rows of floats, if the format gives them so.
     unread: Sequence[int] = ()  # The columns that `numbers` leaves to be filled in.
@@ -39,16 +39,6 @@ def size_of(file: IO[bytes]) -> int:
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     return size
-
-
-def check_size(size: int, max_bytes: int) -> None:
-    if size > max_bytes:
-        raise DataError(f"The file holds more than the limit of {max_bytes:,} bytes once it is unpacked.")
-
-
-def check_width(width: int) -> None:
-    if width > MAX_COLUMNS:
-        raise DataError(f"The file has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
 
 
 def as_name(cell: str | None) -> str:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from covstab.data._parsers import cells
 from covstab.data._parsers.columns import Columns
 from covstab.data._parsers.dates import SURELY_DATES, looks_like_date
 from covstab.data._parsers.index import read_dates
-from covstab.data._parsers.raw import check_size
+from covstab.data._parsers.limits import check_room
 from covstab.data.calendars import show_date
 from covstab.data.options import ReadOptions
 from covstab.errors import DataError
@@ -62,7 +63,7 @@ def joined(columns: Columns, found: list[Series], kept: list[int], max_bytes: in
             )
         parts.append(part)
     dates = pd.unique(np.concatenate([series.dates.as_unit("us") for series in found]))
-    check_size(8 * len(dates) * len(kept), max_bytes)
+    check_room(8 * len(dates) * len(kept), max_bytes)
     return pd.DataFrame(pd.concat(parts, axis="columns", sort=True))
 
 
@@ -70,8 +71,11 @@ def _may_hold_dates(columns: Columns, number: int) -> bool:
     if number not in columns.text:
         name = columns.names[number]
         return bool(SURELY_DATES.match(name) and SURELY_DATES.fullmatch(_NUMBERING.sub("", name)))
-    strings = columns.strings(number)
-    ends = cells.tidy(strings[:3]).to_pylist() + cells.tidy(strings[-3:]).to_pylist()
+    stored = columns.raw.column(number)
+    if pa.types.is_timestamp(stored.type):
+        return True
+    parts = (stored[:3], stored[-3:])
+    ends = [text for part in parts for text in cells.tidy(part.cast(pa.large_string())).to_pylist()]
     return any(looks_like_date(text) for text in ends if text)
 
 

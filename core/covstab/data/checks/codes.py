@@ -33,7 +33,7 @@ def check_codes(values: Array, names: pd.Index, low: Array, high: Array, notes: 
     ):
         suspect = np.isin(extremes, _CODES) & (side * extremes > 0)
         for column in np.flatnonzero(suspect):
-            distinct, counts = _tally(values[:, column])
+            distinct, counts = _tally(_thinned(values[:, column], extremes[column]))
             found[column].update(_far_apart(distinct, counts, side, len(names)))
             found[column].update(_piled_up(distinct, counts, side, _CHANCE / len(names)))
         for items in scales:
@@ -48,6 +48,11 @@ def check_codes(values: Array, names: pd.Index, low: Array, high: Array, notes: 
         if len(shown) == 1:
             sign = f"The value {codes} in {where} looks like a code"
         notes.error("codes", f"{sign} for a gap. Add {codes} to `missing`.", columns)
+
+
+def _thinned(series: Array, extreme: float) -> Array:
+    stride = len(series) // 200_000 + 1
+    return series if stride == 1 else np.append(series[::stride], extreme)
 
 
 def _tally(values: Array) -> tuple[Array, Array]:

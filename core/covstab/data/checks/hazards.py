@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from covstab.arrays import Array, Indices, Mask
+from covstab.data.blocks import blocks
 from covstab.data.notes import Notes
 from covstab.data.options import ReadOptions
 from covstab.text import listing
@@ -20,10 +21,12 @@ def check_rows(rows: Array, names: pd.Index, options: ReadOptions, notes: Notes)
     sample = rows[:: max(1, len(rows) // max(200, 2**19 // len(names)))]
     scores = _standardized(sample)
     varies = np.count_nonzero(scores, axis=0) > 0
-    varies[~varies] = (rows[:, ~varies] != rows[0, ~varies]).any(axis=0)
+    if len(unsure := np.flatnonzero(~varies)):
+        for block in blocks(*rows.shape):
+            varies[unsure] |= (rows[block, unsure] != rows[0, unsure]).any(axis=0)
     warn("constant", ~varies, "These columns are constant, and have no precision: {}. Add them to `exclude`.")
     if len(rows) > 2:
-        _check_duplicates(rows, scores, varies, names, notes)
+        _check_duplicates(rows, sample, varies, names, notes)
 
     sparse = varies & ((sample == 0).mean(axis=0) > 0.5)
     sparse[sparse] = ~np.isin(sample[:, sparse], (0, 1)).all(axis=0)  # Indicators are often zero.
@@ -50,21 +53,38 @@ def _standardized(rows: Array) -> Array:
     return centred
 
 
-def _copies(scores: Array, columns: Indices) -> list[Indices]:
-    """Columns that are equal once standardized have equal random projections, so sorting finds them."""
-    sketch = np.random.default_rng(0).standard_normal((4, len(scores))) @ scores
-    sketch *= np.sign(sketch[0])
+def _sketch(rows: Array, columns: Indices) -> Array:
+    """Four random projections of each column, standardized. Copies have the same ones, up to sign."""
+    random, count = np.random.default_rng(0), len(rows)
+    projections, weight_sums = np.zeros((4, len(columns))), np.zeros((4, 1))
+    sums, squares = np.zeros(len(columns)), np.zeros(len(columns))
+    for block in blocks(count, len(columns) + 4):
+        shifted = rows[block, columns] - rows[0, columns]
+        weights = random.random((4, len(shifted))) - 0.5
+        projections += weights @ shifted
+        weight_sums += weights.sum(axis=1, keepdims=True)
+        sums += shifted.sum(axis=0)
+        squares += np.einsum("ij,ij->j", shifted, shifted)
+    lengths = np.sqrt(squares - sums**2 / count)
+    return (projections - weight_sums * sums / count) / np.where(lengths > 0, lengths, 1)
+
+
+def _copies(sketch: Array, columns: Indices) -> list[Indices]:
+    """Groups of columns with equal sketches, which sorting brings together."""
+    sketch = sketch * np.sign(sketch[0])
     order = np.argsort(sketch[0], kind="stable")
-    same = (abs(np.diff(sketch[:, order], axis=1)) < 1e-6).all(axis=0)
+    same = (abs(np.diff(sketch[:, order], axis=1)) < 3e-7).all(axis=0)
     runs = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2)
     return sorted((np.sort(columns[order[first : last + 1]]) for first, last in runs), key=min)
 
 
-def _check_duplicates(rows: Array, scores: Array, varies: Mask, names: pd.Index, notes: Notes) -> None:
-    alike = _copies(scores, np.arange(len(names)))
-    suspects = np.concatenate(alike or [np.empty(0, np.intp)])
-    suspects = suspects[varies[suspects]]
-    if len(suspects) and (groups := _copies(_standardized(rows.take(suspects, axis=1)), suspects)):
+def _check_duplicates(rows: Array, sample: Array, varies: Mask, names: pd.Index, notes: Notes) -> None:
+    columns = np.flatnonzero(varies)
+    alike = _copies(_sketch(sample, columns), columns)
+    if not alike:
+        return
+    suspects = np.concatenate(alike)
+    if groups := _copies(_sketch(rows, suspects), suspects):
         labels = names.to_numpy()
         shown = listing([" = ".join(labels[group[:9]]) for group in groups])
         message = (

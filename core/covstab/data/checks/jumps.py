@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from covstab.arrays import Array, Mask
-from covstab.data.blocks import in_blocks
+from covstab.arrays import Array, Indices, Mask
+from covstab.data.blocks import blocks, in_threads
 from covstab.data.calendars import show_date
 from covstab.data.checks.declared import are_volumes, recent_rows
 from covstab.data.notes import Notes
@@ -12,15 +12,17 @@ from covstab.data.options import ReadOptions
 from covstab.text import listing
 
 _SPLITS = np.log([2, 3, 4, 5, 7, 8, 10, 20])
+_MOST_A_BLOCK = 2000  # Where large moves are that common, none is sudden.
 _OTHER_UNIT = np.log(40)  # Beyond any crash or squeeze, and well short of the 100 between pence and pounds.
 
 
 def check_jumps(
     returns: Array, scale: float, names: pd.Index, index: pd.Index, options: ReadOptions, notes: Notes
 ) -> None:
-    large = np.empty(returns.shape, dtype=bool)
-    in_blocks(lambda block: np.greater(abs(returns[block]), 0.4 * scale, out=large[block]), *returns.shape)
-    rows, columns = np.divmod(np.flatnonzero(large)[:100_000], len(names))
+    def large_in(block: slice) -> Indices:
+        return block.start * len(names) + np.flatnonzero(abs(returns[block]) > 0.4 * scale)[:_MOST_A_BLOCK]
+
+    rows, columns = np.divmod(np.concatenate(in_threads(large_in, blocks(*returns.shape))), len(names))
     if not len(rows):
         return
     moves = returns[rows, columns] / scale

@@ -18,7 +18,8 @@ def check_total_row(values: Array, notes: Notes) -> None:
         return
     # The first column alone clears nearly every table.
     for part in (values[:, :1], values):
-        if not np.allclose(np.nansum(part[:-1], axis=0), part[-1], rtol=1e-3, atol=0):
+        sums = part[:-1].sum(axis=0, where=~np.isnan(part[:-1]))
+        if not np.allclose(sums, part[-1], rtol=1e-3, atol=0):
             return
     notes.error("totals", "The last row is the sum of the others. Remove it, or label it Total.")
 
