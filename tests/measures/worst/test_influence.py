@@ -31,7 +31,8 @@ def influence(entry, rows):
 
 
 def distance(first, second):
-    return np.linalg.norm(np.log(eigvalsh(first, second)))
+    ratios = eigvalsh(first, second)
+    return np.sqrt(np.sum(ratios + 1 / ratios - 2))
 
 
 def study_of(frame, estimator, **fields):

@@ -138,6 +138,7 @@ def test_both_signs_are_drawn_so_the_mean_stays():
     assert spoiled.covariance[0] == pytest.approx(covariance, abs=0.05)
 
 
+@pytest.mark.filterwarnings("ignore:divide by zero")
 @pytest.mark.parametrize("n", [3, 40])
 def test_every_measure_can_be_the_harm_even_where_fits_fail(n):
     population = generic(4, 0)

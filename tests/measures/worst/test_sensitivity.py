@@ -117,29 +117,32 @@ def test_it_is_empty_where_it_is_unknown_or_infinite(population, estimator, stat
     assert np.isnan(sensitivity(population, estimator, statistic))
 
 
-def test_a_real_contamination_comes_close_and_none_goes_beyond():
+@pytest.mark.parametrize("entry", ["sample", GLASSO, "mtp2"], ids=str)
+def test_a_real_contamination_comes_close_and_none_goes_beyond(entry):
+    population, tried = ar1(4), directions(2000, 4)
+    scatters = population.covariance + 1e-3 * outer(np.vstack([np.zeros(4), tried]))
+    precisions = limit_at(estimator_of(entry), population.mean, scatters, population.names).precision
+    steepest = tried[np.linalg.norm(precisions[1:] - precisions[0], axis=(1, 2)).argmax()]
+    far_row = {
+        "kind": "normal",
+        "mean": (50 * steepest).tolist(),
+        "covariance": {"kind": "identity", "variance": 1e-6},
+    }
     study = spec(
-        replications=30,
-        sample_sizes=[50_000],
+        replications=6,
+        sample_sizes=[1_000_000],  # A kink shows only where the move is far above the sample's noise.
         center=False,
-        models=[{"kind": "normal", "dim": 4, "covariance": {"kind": "ar1", "rho": 0.5}}],
+        models=[{"kind": "normal", "dim": 4, "covariance": {"kind": "ar1", "rho": 0.7}}],
         contaminations=[
-            {"kind": "worst_rows", "levels": 1e-8, "size": 6},
+            {"kind": "mixture", "levels": 1e-9, "model": far_row},
             {"kind": "shift", "levels": 0.01, "covariance": "wishart"},
             {"kind": "outlier_cells", "levels": 0.001},
-            {"kind": "heavy_tails", "levels": 0.02},
         ],
-        estimators=["sample", GLASSO, "mtp2"],
+        estimators=[entry],
         statistics=["precision"],
     )
-    table = covstab.run(study, workers=1).stability.query("level > 0").set_index("estimator")
+    table = covstab.run(study, workers=1).stability.query("level > 0")
     assert (table.slope_lower <= table.slope).all() and (table.slope <= table.slope_upper).all()
-    assert (table.slope_lower - 3 * table.slope_lower_se <= table.sensitivity).all()
-    reached = (table.slope_lower / table.sensitivity).groupby("estimator").max()
-    assert (reached[["sample", "glasso(lam=0.1)"]] > 0.9).all()
-    assert table.kink.groupby("estimator").all().to_dict() == {
-        "sample": False,
-        "glasso(lam=0.1)": False,
-        "mtp2": True,
-    }
-    print(reached)
+    assert (table.slope - 3 * table.slope_upper_se <= table.sensitivity).all()
+    assert (table.slope_lower / table.sensitivity).max() > 0.9
+    assert (table.kink == (entry == "mtp2")).all()

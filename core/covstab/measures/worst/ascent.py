@@ -16,6 +16,8 @@ _SETTLED = 1e-5
 """A climb ends when two steps running gain less than this share of its height."""
 _SHORTEST = 0.1
 """Or when its stride has shrunk to this."""
+_STEPS_TO_SETTLE = 10
+"""The lowest climbs are dropped while the steps that are left come to fewer than this for each."""
 
 
 def unit(vectors: Array) -> Array:
@@ -53,6 +55,6 @@ def ascend(respond: Respond, starts: Array, steps: int) -> tuple[float, Array]:
         states[moved], responses[moved] = tried[has_gained], next_responses[has_gained]
         heights[moved] = reached[has_gained]
         steps -= len(climbing)
-        places = max(places * 3 // 4, 1)
+        places = max(places * 3 // 4, min(places, steps // _STEPS_TO_SETTLE), 1)
     best = heights.argmax()
     return float(heights[best]), states[best]

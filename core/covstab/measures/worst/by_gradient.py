@@ -31,20 +31,23 @@ def worst_for_limit(attack: Attack, estimator: ScatterEstimator, measure: Measur
     clean = limit_at(estimator, observed.mean, observed.scatter, observed.names)
     harm = Harm(measure, clean, attack.reference(Sample(observed.mean[None])))
 
+    steps = int(np.clip(seconds / step_seconds(estimator, observed.dim), 3, _MOST_STEPS))
+    is_hurried = steps < 20
+    tol = 0.2 if is_hurried else 0.01
+
     def fit(places: Array) -> tuple[Array, Estimate]:
         scatter = observed.scatter + attack.share * (effect.of(places) - covariance)
         return scatter, limit_at(estimator, observed.mean, scatter, observed.names)
 
     def respond(states: Array) -> tuple[Array, Array]:
         scatter, fits = fit(states[:, 0])
-        gradients = limit_derivative(estimator, scatter, fits, tol=1e-2).adjoint(harm.gradient(fits))
+        gradients = limit_derivative(estimator, scatter, fits, tol).adjoint(harm.gradient(fits))
         return harm.of(fits), effect.strongest(np.nan_to_num(gradients), states[:, 0])[:, None]
 
-    steps = int(np.clip(seconds / step_seconds(estimator, observed.dim), 3, _MOST_STEPS))
-    height, state = ascend(respond, _starts(attack, clean)[: max(steps // 8, 1), None], steps)
+    height, state = ascend(respond, _starts(attack, clean, steps // 8)[:, None], steps)
     if not np.isfinite(height):
         raise NoSolutionError(f"no contaminated limit has a {measure.label}")
-    if steps < 4 * len(_INSIDE):
+    if is_hurried:
         return state[0]
     places = _INSIDE[:, None] * state
     return places[np.nanargmax(harm.of(fit(places)[1]))]
@@ -55,13 +58,15 @@ def step_seconds(estimator: Estimator, dim: int) -> float:
     return 2e-4 + estimator.seconds(dim, dim) + dim**3 * (3e-9 if estimator.selects_edges else 1e-9)
 
 
-def _starts(attack: Attack, clean: Estimate) -> Array:
+def _starts(attack: Attack, clean: Estimate, count: int) -> Array:
     """The most promising first: the extreme eigenvectors, and single variables, among random directions."""
     covariance, ellipsoid = attack.population.covariance, attack.ellipsoid
+    random = unit(attack.streams.child("starts").normal(16, ellipsoid.rank)[0])
+    if count <= 1:
+        return random[:1]
     vectors = np.linalg.eigh(clean.covariance[0])[1].T
     tightest = np.argsort(-diagonal(clean.precision[0]))[:4]
     widest = np.argsort(-diagonal(covariance))[:2]
     extremes = ellipsoid.towards(vectors[[0, -1]])
     singles = ellipsoid.towards(np.vstack([np.eye(len(covariance))[tightest], covariance[widest]]))
-    random = unit(attack.streams.child("starts").normal(16, ellipsoid.rank)[0])
-    return np.vstack([random[:1], extremes, singles[:1], random[1:3], singles[1:], random[3:]])
+    return np.vstack([random[:1], extremes, singles[:1], random[1:3], singles[1:], random[3:]])[:count]

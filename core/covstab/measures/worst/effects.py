@@ -6,13 +6,12 @@ An offset is `root @ z`. A share e of such rows turns the scatter Sigma into (1 
 import numpy as np
 
 from covstab.arrays import Array
+from covstab.estimators.robust import CLIP
 from covstab.matrices import from_diagonal, outer, scales
 from covstab.measures.worst.ascent import unit
 from covstab.measures.worst.limits import rescaling
 
 _STEEPNESS = 0.85
-CLIP = 2.5
-"""In standard deviations: where a cell stops counting in a robust variance."""
 
 
 class PlainEffect:

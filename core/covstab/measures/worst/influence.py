@@ -9,8 +9,9 @@ from covstab.arrays import Array, Indices
 from covstab.estimators.base import Estimator, ScatterEstimator
 from covstab.estimators.estimate import Estimate
 from covstab.estimators.observed import Observed
-from covstab.matrices import diagonal, scales, unit_diagonal
-from covstab.measures.worst.effects import CLIP
+from covstab.estimators.robust import CLIP
+from covstab.lazy import lazy
+from covstab.matrices import diagonal, from_diagonal, scales, unit_diagonal
 from covstab.measures.worst.limits import TIGHT
 from covstab.measures.worst.masking import masking_groups
 from covstab.measures.worst.search import fit_seconds
@@ -37,7 +38,8 @@ def influential_rows(estimator: Estimator, observed: Observed, fit: Estimate) ->
             Observed.of_sample(sample, observed.center, observed.names, ordered=observed.ordered)
         )
 
-    base, group_sizes = _unmasked(refit, rows, _Base(fit), observed.center)
+    whole = _Base(fit)
+    base, group_sizes = _unmasked(refit, rows, whole, observed.center)
     is_kept = group_sizes == 0
     deviations = rows - rows[is_kept].mean(axis=0) if observed.center else rows
 
@@ -45,9 +47,9 @@ def influential_rows(estimator: Estimator, observed: Observed, fit: Estimate) ->
         """A kept row is left out of the base, and a row that was set aside is put back."""
         return base.distance(refit(rows[is_kept ^ (np.arange(len(rows)) == row)]))
 
-    screens = np.array([base.screen(view) for view in _views(deviations)])
+    screens = np.array([base.screen(view) for view in _views(estimator, deviations)])
     if not isinstance(estimator, ScatterEstimator) or estimator.half_life:
-        screens *= _weights_by_position(refit, rows, _Base(fit)) ** 2
+        screens *= _weights_by_position(refit, rows, whole) ** 2
     fits = _affordable_fits(fit_seconds(estimator, *rows.shape), len(rows))
     moves = _confirm(screens, move_of, fits)
     # The last few that were tried are the likeliest to be beaten by a row that was not.
@@ -59,23 +61,33 @@ def influential_rows(estimator: Estimator, observed: Observed, fit: Estimate) ->
 
 
 class _Base:
-    """The fit that others are compared with. A singular one is given a ridge, and so are those others."""
+    """The fit that others are compared with. Where either of two is singular, both are given a ridge."""
 
     def __init__(self, fit: Estimate) -> None:
-        self._units = scales(fit.covariance[0])
-        correlation = unit_diagonal(fit.covariance[0])
-        values, vectors = np.linalg.eigh(correlation)
-        ridge = 1e-12 if values[0] > 1e-10 else 0.1 - values[0]
-        self._ridge = ridge * np.diag(self._units**2)
-        self.whitener = vectors / np.sqrt(values + ridge) / self._units[:, None]
-        self._precision = self.whitener @ self.whitener.T
+        self._fit = fit
+        self._precision = (self._ridged if fit.precision_failures else fit).precision[0]
+
+    @lazy
+    def _ridged(self) -> Estimate:
+        return self._with_ridge(self._fit)
+
+    def _with_ridge(self, fit: Estimate) -> Estimate:
+        ridge = from_diagonal(0.1 * scales(self._fit.covariance) ** 2)
+        return Estimate(fit.mean, fit.covariance + ridge, fit.names, fit.failures)
 
     def distance(self, other: Estimate) -> float:
-        """The root sum of squares of the logarithms of the variance ratios. NaN if the other fit failed."""
-        if other.failures:
+        """The root of the sum of r + 1 / r - 2 over the fits' variance ratios r. NaN if the other failed."""
+        own = self._fit
+        if own.precision_failures or other.precision_failures:
+            own, other = self._ridged, self._with_ridge(other)
+        if other.precision_failures:
             return np.nan
-        ratios = np.linalg.eigvalsh(self.whitener.T @ (other.covariance[0] + self._ridge) @ self.whitener)
-        return float(np.linalg.norm(np.log(ratios.clip(1e-12))))
+        return float(
+            np.sqrt(abs(np.vdot(other.covariance - own.covariance, own.precision - other.precision)))
+        )
+
+    def whitened(self, deviations: Array) -> Array:
+        return deviations @ np.linalg.cholesky(self._precision)
 
     def screen(self, deviations: Array) -> Array:
         """About each row's squared move: <E, K E K> over the support of K, where E = xx' - K^-1."""
@@ -94,7 +106,7 @@ def _unmasked(
     """The fit without the rows that mask each other, and the size of each row's group, or 0."""
     deviations = rows - rows.mean(axis=0) if center else rows
     sizes = np.zeros(len(rows), dtype=np.intp)
-    for group in masking_groups(deviations @ whole.whitener):
+    for group in masking_groups(whole.whitened(deviations)):
         is_left = sizes == 0
         is_left[group] = False
         # The few rows where an indicator is 1 are no fault, and without them it would be constant.
@@ -105,9 +117,13 @@ def _unmasked(
     return whole, np.zeros_like(sizes)
 
 
-def _views(deviations: Array) -> Iterator[Array]:
-    """The rows as they are, and as estimators see them that clip cells or rank them."""
-    yield deviations
+def _views(estimator: Estimator, deviations: Array) -> Iterator[Array]:
+    """The rows as the estimator may see them: as they are, with their cells clipped, or ranked."""
+    scatter = estimator.scatter if isinstance(estimator, ScatterEstimator) else None
+    if scatter != "rank":
+        yield deviations
+    if scatter == "sample":
+        return
     sd = deviations.std(axis=0)
     yield deviations.clip(-CLIP * sd, CLIP * sd)
     ordered = np.sort(deviations, axis=0)
@@ -121,7 +137,7 @@ def _views(deviations: Array) -> Iterator[Array]:
 def _weights_by_position(refit: Callable[[Array], Estimate], rows: Array, whole: _Base) -> Array:
     """How much a row counts at each position, from the moves that one extra row causes at a few of them."""
     count = len(rows)
-    distances = np.linalg.norm((rows - rows.mean(axis=0)) @ whole.whitener, axis=1)
+    distances = np.linalg.norm(whole.whitened(rows - rows.mean(axis=0)), axis=1)
     extra = rows[np.argsort(distances)[3 * count // 4]]
 
     def move_at(age: int) -> float:
@@ -135,10 +151,12 @@ def _weights_by_position(refit: Callable[[Array], Estimate], rows: Array, whole:
 
 
 def _affordable_fits(seconds: float, count: int) -> int:
-    """Every row if that is quick. Else what fits in 0.3 s, but 15 if those take under 3 s, and at least 5."""
+    """Every row where that is quick, and fewer the longer one fit takes."""
     if count * seconds < 0.1:
         return count
-    return int(min(max(0.3 / seconds, min(15, 3 / seconds), 5), 3 * MOST_LISTED // 2, count))
+    if seconds < 0.02:
+        return int(min(0.3 / seconds, 1.5 * MOST_LISTED, count))
+    return int(min(np.clip(1.8 / seconds, 5, 15), count))
 
 
 def _confirm(screens: Array, move_of: Callable[[int], float], fits: int) -> dict[int, float]:

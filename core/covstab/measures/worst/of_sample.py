@@ -20,6 +20,8 @@ from covstab.models.sample import Sample
 from covstab.models.streams import Streams
 
 LEVEL = 0.02
+MAX_DIM = 1000
+"""Beyond it, even the shortest search would take longer than the assessment that it is part of."""
 
 
 class WorstCase(NamedTuple):

@@ -71,7 +71,7 @@ class _Limit:
         if failures := statistic.evaluate(self._fit)[1]:
             raise NoSolutionError(failures[0])
         derivative = statistic_derivative(statistic, self._fit).after(self._derivative)
-        steps = 24 if self._is_wide else 200
+        steps = 24 if self._is_wide else 120 if derivative.kink else 200
 
         def respond(pushes: Array) -> tuple[Array, Array]:
             piece = self._beside(statistic, pushes) if derivative.kink else derivative

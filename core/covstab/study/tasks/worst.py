@@ -1,5 +1,6 @@
 """A cell's tables on the rows that do most harm."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -11,7 +12,7 @@ from covstab.estimators.observed import Observed
 from covstab.measures.statistics import WholeMatrix
 from covstab.measures.worst.harms import stand_in
 from covstab.measures.worst.influence import influential_rows
-from covstab.measures.worst.of_sample import LEVEL, worst_case
+from covstab.measures.worst.of_sample import LEVEL, MAX_DIM, worst_case
 from covstab.measures.worst.search import with_lam_held
 from covstab.models.held_out import Split
 from covstab.models.sample import Sample
@@ -25,16 +26,20 @@ OF_RECOMMENDATION = "worst rows for the recommendation"
 
 
 def worst_tables(setting: Setting, cell: Cell, scores: CellScores) -> dict[str, list[Row]]:
-    tables = {"worst_points": list(_aimed_points(setting, scores))}
+    tables: defaultdict[str, list[Row]] = defaultdict(list)
+    if scores.aims:
+        tables["worst_points"] += _aimed_points(setting, scores)
     recommended = recommended_fit(setting, cell, scores)
-    if recommended is not None and not recommended.estimate.failures:
-        of_file = _RecommendedFit(setting, recommended)
-        tables["influence"] = list(of_file.influence())
-        with suppress(NoSolutionError):
+    if recommended is None or recommended.estimate.failures:
+        return tables
+    of_file = _RecommendedFit(setting, recommended)
+    tables["influence"] = list(of_file.influence())
+    if cell.dim <= MAX_DIM:
+        with suppress(NoSolutionError):  # The fit has no portfolio.
             row, points = of_file.worst_case(Streams(f"{setting.design.stream_name(cell)}/worst case"))
             tables["worst_case"] = [row]
             tables["worst_points"] += points
-    return {name: rows for name, rows in tables.items() if rows}
+    return tables
 
 
 class _RecommendedFit:
