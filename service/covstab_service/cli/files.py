@@ -156,8 +156,10 @@ def assess(file: Path, print_spec: bool, **flags: Any) -> None:
 
     options = {name: flags.pop(name) for name in ("out", "ray_address", "local", "validate_only")}
     choices = _taken(flags, "short", "max_weight", "n", "replications", "seed", "crisis")
-    spec, _ = prepare_assessment(file, **choices, **read_options(**flags).model_dump(exclude_defaults=True))
+    spec, read = prepare_assessment(
+        file, **choices, **read_options(**flags).model_dump(exclude_defaults=True)
+    )
     if print_spec:
         click.echo(yaml.safe_dump(spec.model_dump(mode="json", exclude_defaults=True), sort_keys=False))
         return
-    run_study(spec, file, **options)
+    run_study(spec, file, read=read, **options)

@@ -1,0 +1,1 @@
+"""How often an assessment is right, and how long it takes."""
