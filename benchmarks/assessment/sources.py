@@ -41,7 +41,7 @@ class Source:
             draws = generator.standard_normal((rows, self.dim))
         if self.law == "student_t":
             draws *= np.sqrt((DF - 2) / generator.chisquare(DF, (rows, 1)))
-        index = pd.date_range("1700-01-01", periods=rows, unit="s") if self.dated else None
+        index = pd.date_range("1900-01-01", periods=rows, unit="s") if self.dated else None
         return pd.DataFrame(draws @ np.linalg.cholesky(self.covariance).T, index).add_prefix("x")
 
     def spec(self, frame, **options):
@@ -50,9 +50,10 @@ class Source:
         bare = {"contaminations": [], "statistics": [], "edges": False, "losses": spec.losses[:1]}
         return spec.model_copy(update=bare)
 
-    def true_losses(self, fits):
+    def true_losses(self, fits, estimators=None):
         """By estimator: exact expectations over fresh samples, or for GARCH one very long walk forward."""
         spec = self.spec(self.draw(0)).model_dump()
+        spec["estimators"] = estimators or spec["estimators"]
         (model,), (n,) = spec["models"], spec["sample_sizes"]
         if self.law == "garch":
             model["data"] = {"frame": self.draw(10**6, n + fits * model["hold"]), "values": self.values}

@@ -25,7 +25,8 @@ SCHEMAS = {
     ),
     "recommended_fit": schema(f"{CELL} variable weight:float covariance:floats precision:floats"),
     "portfolios": schema(
-        f"{KEY} loss {_TERMS} volatility:float low:float high:float risk_ratio:float turnover:float"
+        f"{KEY} loss {_TERMS} volatility:float low:float high:float median:float risk_ratio:float"
+        " turnover:float"
     ),
     "periods": schema(
         f"{CELL} estimator loss replicate:int first_row last_row volatility:float predicted_volatility:float"

@@ -8,6 +8,7 @@ import numpy as np
 from covstab.arrays import Array
 from covstab.measures.losses.new_rows import PortfolioLoss
 from covstab.measures.sampling import mean_values
+from covstab.measures.tails import tails_of
 from covstab.models.held_out import Split, Walk
 from covstab.study.design import Design
 from covstab.study.tasks.sampled import SampledLoss
@@ -48,6 +49,7 @@ class HeldPortfolio:
             # Two standard errors of the logarithm of the square root.
             volatility, reach = self.realised_volatility(means), np.exp(variance.errors(scenario) / means)
             own = {"volatility": volatility, "low": volatility / reach, "high": volatility * reach}
+            own["median"] = self.realised_volatility(tails_of(variance.values[scenario]).medians)
             return own | {kind: self._means(kind, scenario) for kind in ("risk_ratio", "turnover")}
 
         for contamination, level, scenario in design.table_scenarios():
