@@ -15,5 +15,5 @@ estimators:
   # The table `tuning` has the values of lam that were chosen.
   - {kind: glasso, lam: [cv, ebic]}
   - {kind: glasso, lam: [cv, ebic], scatter: rank}
-losses: [stein, edge_recall, edge_precision]
+losses: [stein, edge_recall]
 statistics: []
