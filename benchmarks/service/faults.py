@@ -102,7 +102,7 @@ class Cluster:
 def lose_worker(how, memory):
     def fault(cluster):
         how(cluster.workers[memory])
-        yield CORES
+        yield CORES if memory == SMALL_NODE else 1  # A large task gets the small node to itself.
         cluster.replace_worker(memory)
 
     return fault
@@ -154,7 +154,7 @@ FAULTS = {
 
 
 def follow(cluster, job):
-    """The longest pause in the job's progress, the longest without a notice, and the first notice."""
+    """The longest pause in the job's progress, the longest without a notice, and the last notice."""
     done, notice, pause, unexplained = None, None, 0, 0
     moved = explained = time.monotonic()
     deadline = moved + 10 * MOST_DELAY
@@ -165,7 +165,7 @@ def follow(cluster, job):
             done, moved = status["progress"]["done"], now
         if status is None or status["notice"] or moved == now:
             explained = now
-        notice = notice or (status and status["notice"])
+        notice = (status and status["notice"]) or notice
         pause, unexplained = max(pause, now - moved), max(unexplained, now - explained)
         time.sleep(0.2)
     return pause, unexplained, notice
@@ -201,7 +201,7 @@ def main():
         specs = {spec["replications"]: spec for _, spec, _ in map(FAULTS.get, names)}
         uninterrupted = {size: covstab.run(spec, workers=8) for size, spec in specs.items()}
         cluster = Cluster(Path(folder))
-        print(f"{'fault':17} {'delay':>7} {'pause':>7} {'unexplained':>11}  first notice")
+        print(f"{'fault':17} {'delay':>7} {'pause':>7} {'unexplained':>11}  last notice")
         try:
             in_time = [meet(cluster, name, uninterrupted[FAULTS[name][1]["replications"]]) for name in names]
         finally:

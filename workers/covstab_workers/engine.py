@@ -27,7 +27,7 @@ from covstab_workers.pickling import pickled
 
 _SMALL_TASK_BYTES = 2**28
 _CANCEL_GRACE_SECONDS = 1.25
-_OVERDUE_SECONDS = 3
+_OVERDUE_SECONDS = 2
 
 
 class _Placement(NamedTuple):
@@ -35,12 +35,28 @@ class _Placement(NamedTuple):
     avoided: frozenset[str]
 
 
+@dataclass
+class _Shared:
+    """A study's design and data, in the object store."""
+
+    name: str
+    reference: Any
+    avoided: frozenset[str]
+
+    def avoiding(self, avoided: frozenset[str]) -> Any:
+        """Ray asks the nodes that hold a task's arguments for a worker, so the avoided must not hold it."""
+        if avoided != self.avoided:
+            self.reference, self.avoided = ray.put(ray.get(self.reference)), avoided
+        return self.reference
+
+
 @dataclass(eq=False)
 class _Call:
     """A submitted task. It is its own ticket, and afterwards the handle on its bulky result."""
 
     task: Task
-    arguments: tuple[Any, ...]
+    shared: _Shared
+    saved: Sequence[bytes]
     makers: Sequence["_Call"]
     """Of the bulky results that it takes."""
     placement: _Placement | None = None
@@ -85,10 +101,10 @@ class RayEngine:
 
     def share_pickled(self, value: bytes) -> object:
         # As an array of bytes it reaches each node once, and a worker that has it unpickled pays no copy.
-        return uuid.uuid4().hex, ray.put(np.frombuffer(value, np.uint8))
+        return _Shared(uuid.uuid4().hex, ray.put(np.frombuffer(value, np.uint8)), self._survey.avoided)
 
     def submit(self, task: Task, shared: Any, saved: Sequence[bytes], bulk: Sequence[Any]) -> Hashable:
-        call = _Call(task, (task.function, worker.own_version(), *shared, *task.args, *saved), bulk)
+        call = _Call(task, shared, saved, bulk)
         self._submitted[call] = time.monotonic()
         self._place(call)
         return call
@@ -136,8 +152,11 @@ class RayEngine:
             return
         for maker in call.makers:  # Its bulky result may be on a node that is lost.
             self._place(maker)
-        bulk = [maker.bulk for maker in call.makers]
-        attempt, call.bulk = _remote(placement).remote(*call.arguments, *bulk)
+        task, shared = call.task, (call.shared.name, call.shared.avoiding(placement.avoided))
+        inputs = (*call.saved, *(maker.bulk for maker in call.makers))
+        attempt, call.bulk = _remote(placement).remote(
+            task.function, worker.own_version(), *shared, *task.args, *inputs
+        )
         call.placement = placement
         if call in self._submitted:
             call.attempts[attempt] = call.bulk

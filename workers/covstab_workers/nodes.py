@@ -19,7 +19,7 @@ from ray.exceptions import RayError
 from covstab_workers.cluster import ClusterError
 
 _SURVEY_SECONDS = 0.5
-_PROBE_SECONDS = 3
+_PROBE_SECONDS = 2
 _HEAD_SECONDS = 20
 _PROBES_AT_ONCE = 200
 _HTTP2_PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import covstab
-from covstab_service.cli import files, remote, running, serving
+from covstab_service.cli import files, planning, remote, running, serving
 
 
 class _Commands(click.Group):
@@ -47,7 +47,7 @@ def main() -> None:
 
 for command in (
     *(running.run, running.presets),
-    *(files.inspect, files.fit, files.assess),
+    *(files.inspect, files.fit, files.assess, planning.plan),
     *(serving.serve, serving.token, serving.backup),
     *(remote.submit, remote.jobs, remote.fetch, remote.cancel),
 ):
