@@ -49,6 +49,12 @@ def items(latent, generator, points=5):
     return 1.0 + (latent[:, None] > cuts).sum(axis=1)
 
 
+def lopsided(latent, generator):
+    """Four points, with about three quarters of each item's answers at its floor or at its ceiling."""
+    cuts = generator.choice([-2.2, 0.6], latent.shape[1]) + 0.7 * np.arange(3)[:, None]
+    return 1.0 + (latent[:, None] > cuts).sum(axis=1)
+
+
 def mixed(latent, generator):
     return np.where(np.arange(latent.shape[1]) % 2, np.exp(latent), items(latent, generator))
 
@@ -61,6 +67,7 @@ ROWS = {
     "Volatile": volatile,
     "5-point": items,
     "Binary": lambda latent, generator: items(latent, generator, points=2),
+    "Lopsided": lopsided,
     "Mixed": mixed,
 }
 

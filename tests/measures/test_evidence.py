@@ -77,6 +77,10 @@ def test_effective_rows_give_the_real_spread_of_each_partial_correlation(kind):
     assert standard.std(axis=0) == pytest.approx(1, abs=0.15)
 
 
+def test_tables_with_no_discordant_rows_make_no_false_edge():
+    assert rates("Lopsided", "strong chain", 12, 400, count=60)["false edge"] <= 0.05
+
+
 def test_sorting_the_rows_by_their_total_loses_no_edge():
     rows = one_file(graph="strong chain", dim=10, n=300)
     evidence = EdgeTest(rows[rows.sum(axis=1).argsort()]).evidence

@@ -26,6 +26,8 @@ _LAST_STEP = 3e-4
 _MOST_STEPS = 100
 _LEAST_CHANCE = 1e-9
 """Added to each cell's chance and share, since below it the integrals are mostly rounding."""
+_LEAST_VARIANCE = 0.5
+"""As a share of the model's own. The rows' is better calibrated, unless it is far below that."""
 
 
 def normal_density(points: Array) -> Array:
@@ -44,15 +46,15 @@ class Crosstabs:
     ) -> None:
         cuts, _, tables = joint.shape
         self._thresholds = thresholds
+        self._row_share = row_share
         self._to_cells = _differences(cuts)
         first, second = thresholds[0][:, None], thresholds[1][None]
         self._squares = (-0.5 * (first**2 + second**2)).reshape(-1, tables)
         self._products = (first * second).reshape(-1, tables)
         sizes = [np.diff(each, axis=0, prepend=0, append=1) for each in shares]
         self._independent = (sizes[0][:, None] * sizes[1][None]).reshape(-1, tables) + _LEAST_CHANCE
-        excess = joint - shares[0][:, None] * shares[1][None]
-        _fill_empty_cells(excess, shares, row_share)
-        self._observed = self._independent + self._to_cells @ excess.reshape(-1, tables)
+        self._excess = joint - shares[0][:, None] * shares[1][None]
+        self._observed = self._cells(_with_empty_cells_filled(self._excess, shares, row_share))
 
     def fit(self) -> Array:
         """The correlation of greatest likelihood in each table, by Newton's method within a bracket."""
@@ -86,7 +88,8 @@ class Crosstabs:
     def influence(self, correlations: Array) -> tuple[Array, Array]:
         """How far a row in each cell moves `fit`, times n, counting the move of the thresholds too.
 
-        Also the variance of that move which the rows miss, because cells that the model fills are empty.
+        Also what must be added to the variance of that move over the rows, where they miss the cells that
+        matter most.
         """
         angles = np.arcsin(correlations)
         chances = self._chances_at(angles)
@@ -96,9 +99,16 @@ class Crosstabs:
         down = _through_thresholds(scores, *self._thresholds, correlations)
         across = _through_thresholds(scores.transpose(1, 0, 2), *self._thresholds[::-1], correlations)
         moves = (scores - down[:, None] - across[None]).reshape(chances.shape)
-        moves /= (slopes**2 / chances).sum(axis=0)
-        moves -= (self._observed * moves).sum(axis=0)
-        return moves, ((chances - self._observed) * moves**2).sum(axis=0).clip(0)
+        # A table with no discordant rows has a flat likelihood, but no correlation has an sd above 1 / 2.
+        information = np.maximum((slopes**2 / chances).sum(axis=0), 4 * self._row_share)
+        moves /= information
+        seen = self._cells(self._excess)
+        moves -= (seen * moves).sum(axis=0)
+        return moves, (_LEAST_VARIANCE / information - (seen * moves**2).sum(axis=0)).clip(0)
+
+    def _cells(self, excess: Array) -> Array:
+        """The cells' shares, from those below the corners less what independence gives."""
+        return self._independent + self._to_cells @ excess.reshape(-1, excess.shape[-1])
 
     def _chances_at(self, angles: Array) -> Array:
         chances, reached = self._independent.copy(), np.zeros_like(angles)
@@ -128,17 +138,19 @@ def _differences(cuts: int) -> Array:
     return np.kron(along, along)
 
 
-def _fill_empty_cells(excess: Array, shares: tuple[Array, Array], row_share: float) -> None:
+def _with_empty_cells_filled(excess: Array, shares: tuple[Array, Array], row_share: float) -> Array:
     """Put half a row into the empty cell of a 2 x 2 table, whose correlation would otherwise be 1 or -1.
 
     `excess` is over independence. The margins stay, and the cell gets no more than independence gives it.
     """
     binary = (shares[0][1:] == 1).all(axis=0) & (shares[1][1:] == 1).all(axis=0)
     if binary.any():
+        excess = excess.copy()
         first, second = shares[0][0, binary], shares[1][0, binary]
         least = np.maximum(first + second - 1, 0) - first * second + row_share / 2
         most = np.minimum(first, second) - first * second - row_share / 2
         excess[0, 0, binary] = excess[0, 0, binary].clip(np.minimum(least, 0), np.maximum(most, 0))
+    return excess
 
 
 def _through_thresholds(scores: Array, own: Array, other: Array, correlations: Array) -> Array:
