@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 import pytest
 from sklearn.covariance import EmpiricalCovariance, GraphicalLasso, LedoitWolf, graphical_lasso, ledoit_wolf
+from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV
 
 import covstab
@@ -95,7 +96,8 @@ def test_chance_is_seeded_by_the_replicate_and_the_given_object_is_left_alone():
         return plain(rng.spawn(1)[0].permutation(rows)[:15])
 
     given = Halved()
-    first, again = means(given, halved), means("sample", halved, given, block_size=3)
+    sketch = PCA(1, svd_solver="randomized", n_oversamples=1, iterated_power=0)
+    first, again = means(given, halved, sketch), means("sample", sketch, halved, given, block_size=3)
     assert first.equals(again[first.columns])
     assert vars(given) == {}
 

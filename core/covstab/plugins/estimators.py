@@ -41,7 +41,9 @@ class PluginEstimator(Plugin, Estimator):
             yield self
             return
         for variant in self._native.variants():
-            yield self.model_copy(update={"entry": None, "function": Code(variant), "params": {}})
+            # The name goes outside, where the design can add each variant's values to it.
+            name, unnamed = self.name or variant.name, Code(variant.model_copy(update={"name": None}))
+            yield self.model_copy(update={"name": name, "entry": None, "function": unnamed, "params": {}})
 
     def fit(self, observed: Observed) -> Estimate:
         if self._native:
@@ -71,6 +73,14 @@ class PluginEstimator(Plugin, Estimator):
         if self._native:
             return self._native.seconds(n, dim) + 1e-8 * n * dim
         return 1e-3 + 1e-10 * n * dim**2 + 2e-7 * dim**2 + 5e-10 * dim**3
+
+    @property
+    def penalty(self) -> float:
+        return self._native.penalty if self._native else 0.0
+
+    @property
+    def tuning(self) -> str | None:
+        return self._native.tuning if self._native else None
 
     @property
     def selects_edges(self) -> bool:
@@ -132,10 +142,9 @@ def _clone(estimator: object) -> Any:
 def _fit_clone(estimator: object, rows: Array, rng: np.random.Generator) -> object:
     own = _clone(estimator)
     if hasattr(own, "get_params"):
-        unseeded = [name for name, value in own.get_params().items() if value is None]
-        own.set_params(
-            **{name: int(rng.integers(2**32)) for name in unseeded if name.endswith("random_state")}
-        )
+        for name, value in own.get_params().items():
+            if name.endswith("random_state") and value is None:  # Those of nested estimators too.
+                own.set_params(**{name: int(rng.integers(2**32))})
     elif getattr(own, "random_state", 0) is None:
         own.random_state = int(rng.integers(2**32))
     own.fit(rows)
