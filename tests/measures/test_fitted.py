@@ -37,7 +37,7 @@ def test_median_splits_have_the_covariance_of_the_arcsine_law():
 
 
 def test_recall_grows_with_n_and_the_truth_is_the_fit(rows):
-    estimator = {"kind": "glasso", "lam": 0.25, "standardize": True, "scatter": "polychoric"}
+    estimator = {"kind": "glasso", "lam": 0.15, "standardize": True, "scatter": "polychoric"}
     result = study(
         {"kind": "fitted", "data": rows, "estimator": estimator},
         [{"kind": "edge_recall", "above": 0.1}],
@@ -52,6 +52,11 @@ def test_recall_grows_with_n_and_the_truth_is_the_fit(rows):
     assert network["partial_correlation"].to_numpy() == pytest.approx(
         network["true_partial_correlation"], abs=0.06
     )
+
+
+def test_by_default_skewed_columns_do_not_shrink_the_truth(rows):
+    network = study({"kind": "fitted", "data": rows}, ["edge_recall"], edges=True).network
+    assert network["true_partial_correlation"].nlargest(5).mean() == pytest.approx(0.4, abs=0.03)
 
 
 def test_an_edge_loss_against_a_truth_with_no_zeros_is_refused(rows):

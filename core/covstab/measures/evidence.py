@@ -105,7 +105,7 @@ class EdgeTest:
     """The test of one sample, shaped (n, dim), with at least 2 columns."""
 
     def __init__(self, rows: Array) -> None:
-        self._rows = _normal_scores(rows)
+        self._rows = normal_scores(rows)
         self.latent = Latent(self._rows)
         self._columns = _standardised(self.latent.scores)
         self.evidence = self._test_given_all() or self._weigh(self._given_neighbours(self.latent), basis=None)
@@ -174,7 +174,7 @@ def _are_enough(rows: int, evidence: Evidence) -> bool:
     return bool(rows / np.median(evidence.inflation) > _ROWS_FOR_EACH_COLUMN * evidence.dim)
 
 
-def _normal_scores(rows: Array) -> Array:
+def normal_scores(rows: Array) -> Array:
     """In place of each column that is not ordinal, the normal quantiles of its ranks."""
     from scipy.special import ndtri
 

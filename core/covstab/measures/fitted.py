@@ -16,6 +16,7 @@ from covstab.estimators.observed import Observed
 from covstab.estimators.polychoric import ordinal_columns
 from covstab.estimators.polychoric_tables import normal_density
 from covstab.matrices import above_diagonal, outer, symmetrized, unit_diagonal
+from covstab.measures.evidence import normal_scores
 from covstab.models.answers import AnswerScale
 from covstab.models.families import Model
 from covstab.models.inputs import Table, Tables
@@ -29,7 +30,7 @@ _MOST_TERMS = 5000
 
 
 def network_estimator(rows: Array) -> Glasso:
-    """Glasso tuned by EBIC, on a scatter matrix that the columns' margins do not bias."""
+    """Glasso tuned by EBIC, on the scatter matrix that suits these columns."""
     return Glasso(
         kind="glasso", lam=["ebic"], scatter="polychoric" if ordinal_columns(rows).any() else "rank"
     )
@@ -54,8 +55,12 @@ class Fitted(Model):
 
     def build(self, dim: int, tables: Tables, role: str = "model") -> Population:
         table = tables[self.data.id]
-        estimator = self.estimator or network_estimator(table.values)
-        observed = Observed.of_sample(Sample(table.values[None]), True, table.names, ordered=table.ordered)
+        estimator, rows = self.estimator, table.values
+        if estimator is None:
+            # Skew would shrink a polyserial correlation here, and then again through the margins.
+            estimator, scores = network_estimator(rows), normal_scores(rows)
+            rows = scores * np.where(ordinal_columns(rows), 1, rows.std(axis=0) / scores.std(axis=0))
+        observed = Observed.of_sample(Sample(rows[None]), True, table.names, ordered=table.ordered)
         fit = estimator.fit(observed)
         if failures := (fit.precision_failures or constant_columns(fit.covariance, table.names)):
             raise NoSolutionError(f"{estimator.label} cannot be the truth of this file: {failures[0]}")
