@@ -18,7 +18,6 @@ from typing import Any
 
 from filelock import FileLock
 from numba.core import caching
-from numba.core.runtime import rtsys
 
 _LOCATORS = caching.UserProvidedCacheLocator, caching.InTreeCacheLocator, caching.UserWideCacheLocator
 _LOCK_SECONDS = 60  # A process that holds the lock for longer is taken to be stuck.
@@ -47,9 +46,7 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         if not _is_private(self._folder):
             self.disable()
-        # numba would first import all that it can compile, but machine code needs only its allocator.
-        rtsys.initialize(context)
-        try:
+        try:  # numba would first import all that it can compile, of which machine code needs nothing.
             return self._load_overload(signature, context)
         except Exception:  # Unpickling a damaged file can raise anything.
             self._discard(keep_current=False)

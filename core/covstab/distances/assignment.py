@@ -71,12 +71,17 @@ def optimal_partners(costs: Array) -> Indices:
     return partners
 
 
-@kernel()
 def _shortest_walks(lengths: Array) -> Array:
     """The length of the shortest walk that ends at each node, from any start (Bellman-Ford)."""
+    best = np.zeros(len(lengths))
+    _shorten_walks(lengths, best, np.ones(len(lengths)))
+    return best
+
+
+@kernel()
+def _shorten_walks(lengths: Array, best: Array, scanned: Array) -> None:
+    """`scanned` holds each node's `best` as it was when the steps from it were last tried."""
     n = len(lengths)
-    best = np.zeros(n)
-    scanned = np.ones(n)
     for _ in range(n):
         settled = True
         for i in range(n):
@@ -88,4 +93,3 @@ def _shortest_walks(lengths: Array) -> Array:
                     best[j] = min(best[j], start + lengths[i, j])
         if settled:
             break
-    return best

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from covstab.arrays import Array
-from covstab.compiled import kernel
+from covstab.compiled import kernel, subroutine
 from covstab.distances.euclidean import euclidean_costs, norms
 
 # Below this length (times p), a path across the unit sphere is straight to about 1e-11, which is also what
@@ -32,7 +32,8 @@ def fortet_mourier_costs(x: Array, y: Array, order: float) -> Array:
     costs = np.full_like(chords, np.nan)
     if order == 2:
         _fill_at_order_two(costs, chords, *ends)
-    _fill_the_rest(costs, chords, *ends, float(order))
+    if np.isnan(costs).any():
+        _fill_the_rest(costs, chords, *ends, float(order))
     return costs
 
 
@@ -82,14 +83,14 @@ def _fill_the_rest(costs: Array, chords: Array, x: Array, y: Array, p: float) ->
             costs[i, j] = cost
 
 
-@kernel(inline="always")
+@subroutine(forceinline=True)
 def _half_angle_sine(a: float, b: float, chord: float) -> float:
     """sin(theta / 2), from the chord: unlike a cosine, it is accurate for nearly equal points."""
     rise = min(b - a, chord)
     return math.sqrt(min((chord - rise) / a * ((chord + rise) / b) / 4, 1.0))
 
 
-@kernel()
+@subroutine()
 def _through_ball(a: float, a_power: float, b_power: float, supplement: float, p: float) -> float:
     """The length of a path that is partly inside the unit ball, where supplement = pi - theta.
 

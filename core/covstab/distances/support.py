@@ -12,19 +12,18 @@ def support_costs(points: Array, starts: Mask, ends: Mask, order: float) -> Arra
     densities = np.maximum(1, norms(points)) ** (order - 1)
     outwards = densities.argsort()
     lengths = euclidean_costs(points[outwards], points[outwards])
-    _shorten(lengths, densities[outwards])
+    _shorten(lengths, densities[outwards], np.empty(len(points)))
     ranks = outwards.argsort()
     return lengths[np.ix_(ranks[starts], ranks[ends])]
 
 
 @kernel()
-def _shorten(lengths: Array, densities: Array) -> None:
+def _shorten(lengths: Array, densities: Array, hops: Array) -> None:
     """Turn the distances between points, in order of density, into the lengths of their shortest paths.
 
     A stop that is as dense as both of its neighbours saves nothing. So a new point changes no path between
     earlier ones, and its own paths are one hop to an earlier point followed by a path already known.
     """
-    hops = np.empty(len(densities))
     for k in range(len(densities)):
         best = lengths[k]
         for j in range(k):

@@ -20,10 +20,9 @@ COEFFICIENTS, TARGET, SIGN, COLUMN, EXCESS, SPARE, SCALE, DEVIATION, MOVED = VEC
 SHADOW, BLOCK, ITERATION = SINGLES = range(3)
 ACTIVE, SLOTS, ORDER, DEGREE, COMPONENTS, NODES = INDICES = range(6)
 
-# With nothing allocated, there are no references to count.
-entry = kernel(hand_vectorised=True, _nrt=False)
-called = subroutine(_nrt=False)
-inlined = subroutine(_nrt=False, forceinline=True)
+entry = kernel(hand_vectorised=True)
+called = subroutine()
+inlined = subroutine(forceinline=True)
 
 
 def allocate(dim: int) -> tuple[Any, ...]:
