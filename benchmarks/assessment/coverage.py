@@ -27,15 +27,14 @@ SOURCES = [
 ]
 
 
-def rankings_of(source, seeds, **options):
-    return [covstab.run(source.spec(source.draw(seed), **options), workers=1).ranking for seed in seeds]
+def rankings_of(source, seeds):
+    return [covstab.run(source.spec(source.draw(seed)), workers=1).ranking for seed in seeds]
 
 
 def rates(rankings, truth):
-    """`truth` is each estimator's expected loss. Gaps are from each file's own leader, as a user sees them."""
-    sign = -1 if rankings[0]["loss"].iloc[0] == "log_likelihood" else 1
-    truth = sign * truth
-    rankings = [ranking.set_index("estimator") for ranking in rankings]
+    """`truth` has each estimator's expectation of one loss. Gaps are from each file's own leader."""
+    rankings = [ranking[ranking["loss"] == truth.name].set_index("estimator") for ranking in rankings]
+    truth = -truth if truth.name == "log_likelihood" else truth
     means = pd.DataFrame([ranking["mean"] for ranking in rankings])
     covered, widths = [], []
     for ranking in rankings:
@@ -64,11 +63,12 @@ def main():
     seeds = range(arguments.seed, arguments.seed + arguments.files)
     for source in SOURCES:
         name = f"{source.law} {source.values} {source.rows} x {source.dim}"
-        if arguments.only in name:
-            found = rates(rankings_of(source, seeds), source.true_losses(3000))
-            print(
-                f"{name:33}", *(f"{rate} {value:.2f}" for rate, value in found.items()), sep="  ", flush=True
-            )
+        if arguments.only not in name:
+            continue
+        rankings, truths = rankings_of(source, seeds), source.true_losses(2000)
+        for loss, truth in truths.items():
+            found = (f"{rate} {value:.2f}" for rate, value in rates(rankings, truth).items())
+            print(f"{name:33}{loss:18}", *found, sep="  ", flush=True)
 
 
 if __name__ == "__main__":

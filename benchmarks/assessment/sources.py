@@ -44,14 +44,16 @@ class Source:
         index = pd.date_range("1900-01-01", periods=rows, unit="s") if self.dated else None
         return pd.DataFrame(draws @ np.linalg.cholesky(self.covariance).T, index).add_prefix("x")
 
-    def spec(self, frame, **options):
+    def spec(self, frame):
         """That of `assess`, less the parts that bear on no clean loss."""
-        spec = covstab.assessment_spec(frame, values=self.values, **options)
-        bare = {"contaminations": [], "statistics": [], "edges": False, "losses": spec.losses[:1]}
-        return spec.model_copy(update=bare)
+        spec = covstab.assessment_spec(frame, values=self.values)
+        losses = [loss for loss in spec.losses if loss.kind in ("portfolio_variance", "log_likelihood")]
+        return spec.model_copy(
+            update={"contaminations": [], "statistics": [], "edges": False, "losses": losses}
+        )
 
     def true_losses(self, fits, estimators=None):
-        """By estimator: exact expectations over fresh samples, or for GARCH one very long walk forward."""
+        """By estimator and loss: exact expectations over fresh samples, or for GARCH one very long walk."""
         spec = self.spec(self.draw(0)).model_dump()
         spec["estimators"] = estimators or spec["estimators"]
         (model,), (n,) = spec["models"], spec["sample_sizes"]
@@ -61,12 +63,13 @@ class Source:
         law = {"kind": "normal"} if self.law == "gaussian" else {"kind": "student_t", "df": DF}
         law["covariance"] = {"kind": "matrix", "values": self.covariance.tolist()}
         means = _means(spec | {"models": [law], "replications": fits})
-        # A held-out variance is about the mean of its own rows.
-        return means * (1 - 1 / model["hold"]) if self.values == "returns" else means
+        if self.values == "returns":  # A held-out variance is about the mean of its own rows.
+            means["portfolio_variance"] *= 1 - 1 / model["hold"]
+        return means
 
 
 def _means(spec):
-    return covstab.run(spec, workers=1).risk.set_index("estimator")["mean"]
+    return covstab.run(spec, workers=1).risk.pivot(index="estimator", columns="loss", values="mean")
 
 
 def _garch(generator, rows, dim, warm_up=200):

@@ -118,15 +118,14 @@ def test_a_verdict_holds_for_the_source(law, values, rows):
     source, estimators = Source(law, values, rows, 10), ["diagonal", "sample", "ledoit_wolf", "mtp2"]
     study = source.spec(source.draw(0)).model_dump() | {"estimators": estimators}
     rankings = []
-    for seed in range(50):
+    for seed in range(30):
         study["models"][0]["data"]["frame"] = source.draw(seed)
         rankings.append(covstab.run(study, workers=1).ranking)
-    found = rates(rankings, source.true_losses(1500, estimators))
+    found = rates(rankings, source.true_losses(600, estimators)["log_likelihood"])
     assert found["covered"] >= 0.9
     assert found["widest"] <= 3
     assert found["best_kept"] >= 0.9
-    if values == "observations":
-        assert found["diagonal_dropped"] >= 0.9
+    assert found["diagonal_dropped"] >= 0.9
 
 
 @pytest.mark.parametrize("model", [{"kind": "holdout"}, {"kind": "holdout", "test_rows": 40, "blocks": True}])

@@ -46,11 +46,14 @@ def gaps_from(rival: int, parts: Array, sampling: Sampling) -> Gaps:
     rounding = SOLVER_TOLERANCE * mean_values(np.abs(values))
     # With one rival the test is two-sided, so that a gap within two standard errors is always a tie.
     level = (1 - CONFIDENCE) / max(len(parts) - 1, 2)
-    higher = means > stdtrit(sampling.freedom(differences), 1 - level) * errors + rounding
+    critical = stdtrit(sampling.freedom(differences), 1 - level)
+    higher = means > critical * errors
+    if (steadied := sampling.steadied(differences, parts + parts[rival])) is not None:
+        higher |= mean_values(steadied.sum(axis=2)) > critical * sampling.errors(steadied)
     # Enormous losses swell their own standard error, but cannot hide from a count of signs.
-    outscored = _nearly_always_lost(sampling.units(differences), rounding, level) & (means > 0)
+    higher |= _nearly_always_lost(sampling.units(differences), rounding, level)
     more_failures = np.isnan(values).mean(axis=1) - np.isnan(values[rival]).mean()
-    beaten = np.where(np.abs(more_failures) > FAILURE_MARGIN, more_failures > 0, higher | outscored)
+    beaten = np.where(np.abs(more_failures) > FAILURE_MARGIN, more_failures > 0, higher & (means > rounding))
     return Gaps(means, errors, beaten)
 
 

@@ -13,6 +13,10 @@ from covstab.models.held_out import Split
 
 COVERAGE = 0.95
 """Of two standard errors, where these come from the few groups of a file."""
+MOST_PERSISTENCE = 0.7
+"""Of the correlation between neighbouring stretches of time, which ten of them give only roughly."""
+ROWS_FLOOR = 1.5
+"""Under heavy tails, two standard errors from the scores alone cover too seldom without it."""
 
 
 class Sampling(ABC):
@@ -27,6 +31,13 @@ class Sampling(ABC):
     def units(self, parts: Array) -> Array:
         """The losses of the most nearly independent pieces of the study, shaped (estimator, piece)."""
         return parts.sum(axis=2)
+
+    def steadied(self, differences: Array, totals: Array) -> Array | None:
+        """Differences of two losses, weighted so that each piece of the study is about as noisy as the others.
+
+        `totals` are the sums of the two. None where the pieces are alike as they are.
+        """
+        return None
 
 
 class Independent(Sampling):
@@ -60,8 +71,9 @@ class HeldOutRows(Sampling):
     whole procedure. Elsewhere the second is taken to be independent of the first and, row for row, as large.
     """
 
-    def __init__(self, split: Split, n: int, shares: Array, contaminated: bool) -> None:
+    def __init__(self, split: Split, n: int, shares: Array, contaminated: bool, is_variance: bool) -> None:
         """`shares` are those of `SplitSample`, for every replicate."""
+        self._ordered, self._is_variance = split.ordered, is_variance
         self._scored, fitted = shares[:, 0], shares[:, 1]
         self._fit_weight = split.fit_weight(n)
         self._influence = None
@@ -76,14 +88,16 @@ class HeldOutRows(Sampling):
         shares = np.where(np.isnan(values)[:, :, None], 0.0, self._scored)
         residuals = np.nan_to_num(parts - mean_values(values)[:, None, None] * shares)
         groups = np.count_nonzero(shares.sum(axis=1), axis=1)
-        by_rows = np.square(residuals.sum(axis=1)).sum(axis=1) / count_values(values) ** 2
-        by_rows *= groups / (groups - 1)
+        by_group = residuals.sum(axis=1) / count_values(values)[:, None]
+        by_rows = np.vecdot(by_group, by_group) * groups / (groups - 1)
+        if self._ordered:
+            by_rows *= _persistence(by_group)
         # Where a stretch of time spans many replicates, it holds their own scatter already.
         scatter = min(self._fit_weight, 1) * _variance_of_mean(values)
         variances = by_rows + np.fmax(self._fit_weight * by_rows, scatter)
         if self._influence is not None:
             complete = ~np.isnan(values).any(axis=1)
-            variances = np.where(complete, self._influence.variance(residuals), variances)
+            variances = np.where(complete, self._influence.variance(residuals, by_rows), variances)
         return np.sqrt(variances) * stdtrit(groups - 1, (1 + COVERAGE) / 2) / 2
 
     def freedom(self, parts: Array) -> float:
@@ -93,21 +107,46 @@ class HeldOutRows(Sampling):
         shares = np.where(np.isnan(parts), 0.0, self._scored)
         return np.nansum(parts, axis=1) / shares.sum(axis=1)
 
+    def steadied(self, differences: Array, totals: Array) -> Array | None:
+        """A turbulent year swells every portfolio's variance, and the gaps between them alike."""
+        if not self._is_variance:
+            return None
+        levels = self.units(totals)
+        return differences / np.where(levels > 0, levels, np.inf)[:, None]
+
 
 class _Influence:
     """Least squares for: the loss of group g in a replicate = a[g] + the mean of b over its fitted rows."""
 
     def __init__(self, scored: Array, fitted: Array) -> None:
-        self._present = scored.any(axis=0)
-        self._fitted = fitted - fitted.mean(axis=0)
+        self._scored, self._fitted = scored, fitted - fitted.mean(axis=0)
         cross = scored.T @ self._fitted
         normal = np.block([[np.diag(scored.sum(axis=0)), cross], [cross.T, self._fitted.T @ self._fitted]])
-        to_a, to_b = np.split(np.linalg.pinv(normal, rtol=1e-10, hermitian=True), 2)
-        self._to_influence = (to_a + to_b)[self._present]
+        self._inverse = np.linalg.pinv(normal, rtol=1e-10, hermitian=True)
+        self._regressors = np.hstack([scored, self._fitted])
+        # How much of a variance that each replicate has for itself is taken for that of the groups.
+        self._gain = self._variance(self._regressors @ self._inverse).sum()
 
-    def variance(self, residuals: Array) -> Array:
-        products = np.hstack([residuals.sum(axis=1), residuals.sum(axis=2) @ self._fitted])
-        return _variance_of_mean(products @ self._to_influence.T)
+    def variance(self, residuals: Array, by_rows: Array) -> Array:
+        """That of a + b. The noise in b is taken out, but not so far as to fall below what the rows show."""
+        values = residuals.sum(axis=2)
+        effects = np.hstack([residuals.sum(axis=1), values @ self._fitted]) @ self._inverse
+        replicates, groups = self._scored.shape
+        unexplained = np.square(values - effects @ self._regressors.T).sum(axis=1) / (replicates - groups)
+        whole = self._variance(effects)
+        return np.maximum(whole - self._gain * unexplained, np.minimum(whole, ROWS_FLOOR * by_rows))
+
+    def _variance(self, effects: Array) -> Array:
+        as_scored, as_fitted = np.split(effects, 2, axis=1)
+        return _variance_of_mean((as_scored + as_fitted)[:, self._scored.any(axis=0)])
+
+
+def _persistence(deviations: Array) -> Array:
+    """How much more the mean of a series varies than that of independent values, if the series is AR(1)."""
+    lagged = np.vecdot(deviations[:, 1:], deviations[:, :-1]) / np.vecdot(deviations, deviations)
+    # Deviations from their own mean correlate less than the values do.
+    correlation = np.nan_to_num(lagged + 1 / deviations.shape[1]).clip(0, MOST_PERSISTENCE)
+    return (1 + correlation) / (1 - correlation)
 
 
 def count_values(values: Array) -> Indices:

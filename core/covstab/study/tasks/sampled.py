@@ -41,7 +41,8 @@ class SampledLoss:
             return Independent(self.loss.chained)
         if self._shares is None:
             return FittedRows(self._population, self._n)
-        return HeldOutRows(self._population, self._n, self._shares, contaminated)
+        is_variance = self.loss.kind == "portfolio_variance"
+        return HeldOutRows(self._population, self._n, self._shares, contaminated, is_variance)
 
     def errors(self, scenario: int) -> Array:
         """The standard error of each estimator's mean."""
