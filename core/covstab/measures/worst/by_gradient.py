@@ -31,9 +31,9 @@ def worst_for_limit(attack: Attack, estimator: ScatterEstimator, measure: Measur
     clean = limit_at(estimator, observed.mean, observed.scatter, observed.names)
     harm = Harm(measure, clean, attack.reference(Sample(observed.mean[None])))
 
-    steps = int(np.clip(seconds / step_seconds(estimator, observed.dim), 3, _MOST_STEPS))
+    steps = int(np.clip(seconds / step_seconds(estimator, observed.dim), 2, _MOST_STEPS))
     is_hurried = steps < 20
-    tol = 0.2 if is_hurried else 0.01
+    tol = 0.1 if is_hurried else 0.01
 
     def fit(places: Array) -> tuple[Array, Estimate]:
         scatter = observed.scatter + attack.share * (effect.of(places) - covariance)

@@ -13,7 +13,8 @@ _LARGEST_SHARE = 0.2
 
 def masking_groups(whitened: Array) -> list[Indices]:
     """Disjoint groups of rows, each far out along one direction. `whitened` is in the units of the fit."""
-    directions, projections = _heavy_tailed_directions(whitened)
+    squares = np.vecdot(whitened, whitened)
+    directions, projections = _heavy_tailed_directions(whitened, squares)
     groups: list[Indices] = []
     is_taken = np.zeros(len(whitened), dtype=bool)
     seen: list[int] = []
@@ -21,7 +22,7 @@ def masking_groups(whitened: Array) -> list[Indices]:
         if (np.abs(directions[seen] @ directions[place]) > 0.9).any():
             continue
         seen.append(place)
-        group = _far_group(projections[place])
+        group = _far_group(projections[place], squares)
         has_room = is_taken.sum() + len(group) <= _LARGEST_SHARE * len(whitened)
         if len(group) and has_room and not is_taken[group].any():
             groups.append(group)
@@ -31,13 +32,13 @@ def masking_groups(whitened: Array) -> list[Indices]:
     return groups
 
 
-def _heavy_tailed_directions(whitened: Array) -> tuple[Array, Array]:
+def _heavy_tailed_directions(whitened: Array, squares: Array) -> tuple[Array, Array]:
     """Directions of high kurtosis, by fixed-point steps from single rows, and every row's length along them.
 
-    A direction is a weighted sum of rows. A row's own term is left out of its length, since with many
+    A direction is a weighted sum of rows. Each row is measured along the sum of the others, since with many
     variables any few rows can be made to stand out along their own sum.
     """
-    count, squares = len(whitened), np.vecdot(whitened, whitened)
+    count = len(whitened)
     starts = int(np.clip(1e6 / count, 8, min(count, 400)))
     # A group that is well hidden is large, so evenly spaced ranks meet it.
     ranks = np.union1d(np.arange(starts // 3), np.linspace(0, count - 1, starts).astype(int))
@@ -45,18 +46,20 @@ def _heavy_tailed_directions(whitened: Array) -> tuple[Array, Array]:
     weights[np.arange(len(ranks)), np.argsort(-squares)[ranks]] = 1
     for _ in range(5):
         sums = weights @ whitened
-        lengths = np.linalg.norm(sums, axis=1, keepdims=True)
-        projections = (sums @ whitened.T - weights * squares) / np.where(lengths > 0, lengths, 1.0)
+        own_terms, totals = weights * squares, np.vecdot(sums, sums)[:, None]
+        products = sums @ whitened.T - own_terms
+        others = totals - weights * (2 * products + own_terms)
+        projections = products / np.sqrt(np.where(others > 1e-9 * totals, others, np.inf))
         # Cubes, but not of the bulk, which is noise, nor of the largest, which one wild row would own.
         pulls = projections * (np.square(projections) - 2).clip(0, 25)
         weights = unit(pulls) + unit(weights) / 2
     return unit(sums), projections
 
 
-def _far_group(projections: Array) -> Indices:
-    """The far rows, if without any one of them the rest still inflate the variance along the direction.
+def _far_group(projections: Array, squares: Array) -> Indices:
+    """The far rows, if a typical one would be much further from a fit without the others.
 
-    They must double it, as the tail of a heavy-tailed law seldom does, or add a fifth and stand well apart.
+    Its squared distance, in `squares`, must double, or grow by a third where a gap sets the group apart.
     """
     sizes = np.abs(projections - np.median(projections))
     order = np.argsort(-sizes)
@@ -66,6 +69,7 @@ def _far_group(projections: Array) -> Indices:
     if far < 2 or sd == 0:
         return order[:0]
     gaps = sizes[1:far] / sizes[2 : far + 1]
-    count, least_inflation = (gaps.argmax() + 2, 1.2) if gaps.max() > 1.25 else (far, 2.0)
+    count, least_growth = (gaps.argmax() + 2, 1 / 3) if gaps.max() > 1.25 else (far, 1.0)
     inflation = np.square(sizes[1:]).mean() / np.square(sizes[count:]).mean()
-    return order[:count] if inflation > least_inflation else order[:0]
+    growth = (inflation - 1) * np.median(sizes[:count] ** 2 / squares[order[:count]])
+    return order[:count] if growth > least_growth else order[:0]
