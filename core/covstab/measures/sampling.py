@@ -33,7 +33,7 @@ class Sampling(ABC):
         return parts.sum(axis=2)
 
     def steadied(self, differences: Array, totals: Array) -> Array | None:
-        """Differences of two losses, weighted so that each piece of the study is about as noisy as the others.
+        """Differences of two losses, weighted so that the pieces of the study are about equally noisy.
 
         `totals` are the sums of the two. None where the pieces are alike as they are.
         """
@@ -76,6 +76,8 @@ class HeldOutRows(Sampling):
         self._ordered, self._is_variance = split.ordered, is_variance
         self._scored, fitted = shares[:, 0], shares[:, 1]
         self._fit_weight = split.fit_weight(n)
+        # If the luck of a single fit outweighs that of the scored rows, no group is evidence of its own.
+        self._one_fit = self._fit_weight > 2 and split.spans(n)[0] < 2 * n
         self._influence = None
         # The draws of a contamination would drown the effect of a group on the fits.
         if split.shows_fit_effects(n, len(shares)) and not contaminated:
@@ -104,15 +106,18 @@ class HeldOutRows(Sampling):
         return np.inf  # The errors allow for it already.
 
     def units(self, parts: Array) -> Array:
-        shares = np.where(np.isnan(parts), 0.0, self._scored)
-        return np.nansum(parts, axis=1) / shares.sum(axis=1)
+        return parts[:, :0, 0] if self._one_fit else self._group_means(parts)
 
     def steadied(self, differences: Array, totals: Array) -> Array | None:
         """A turbulent year swells every portfolio's variance, and the gaps between them alike."""
         if not self._is_variance:
             return None
-        levels = self.units(totals)
+        levels = self._group_means(totals)
         return differences / np.where(levels > 0, levels, np.inf)[:, None]
+
+    def _group_means(self, parts: Array) -> Array:
+        shares = np.where(np.isnan(parts), 0.0, self._scored)
+        return np.nansum(parts, axis=1) / shares.sum(axis=1)
 
 
 class _Influence:
@@ -124,8 +129,8 @@ class _Influence:
         normal = np.block([[np.diag(scored.sum(axis=0)), cross], [cross.T, self._fitted.T @ self._fitted]])
         self._inverse = np.linalg.pinv(normal, rtol=1e-10, hermitian=True)
         self._regressors = np.hstack([scored, self._fitted])
-        # How much of a variance that each replicate has for itself is taken for that of the groups.
-        self._gain = self._variance(self._regressors @ self._inverse).sum()
+        # How much of a replicate's own variance passes for that of the groups, beyond its due in the mean.
+        self._gain = self._variance(self._regressors @ self._inverse).sum() - 1 / len(scored)
 
     def variance(self, residuals: Array, by_rows: Array) -> Array:
         """That of a + b. The noise in b is taken out, but not so far as to fall below what the rows show."""
