@@ -84,7 +84,7 @@ def test_a_gct_file_is_held_to_its_counts(save):
     text = (EXPORTS / "gct_1_3_numeric_metadata.gct").read_text()
     with pytest.raises(DataError, match="Set `transpose`"):
         load_dataset(save(text))
-    with pytest.raises(DataError, match="counts 40 rows of data, but there are 39"):
+    with pytest.raises(DataError, match="counts 40 rows and 24 columns of data, but there are 39 and"):
         load_dataset(save("".join(text.splitlines(True)[:-1])), ReadOptions(transpose=True))
     numbered = (
         text.replace("\tsymbol\t", "\tscore\t").replace("\tsymG", "\t0.5\tG").replace("\tna\t", "\tna\tna\t")

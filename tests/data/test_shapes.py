@@ -65,6 +65,11 @@ def test_observations_at_several_sites_stay_rows():
     np.testing.assert_array_equal(read_table(table), WIDE)
 
 
+def test_a_wide_table_is_not_pivoted_by_a_column_that_repeats():
+    wide = (WIDE / 3).round().set_axis(["asset", "stock code", "bond"], axis=1)
+    assert_returns_between(load(wide.assign(weekday=DAYS.day_name())), wide)
+
+
 def side_by_side(head, write=lambda dates: dates.strftime("%d/%m/%Y"), spacer=False):
     """Each series lacks other days, so the rows drift apart."""
     holed, parts = WIDE.copy(), []
@@ -90,6 +95,28 @@ def side_by_side(head, write=lambda dates: dates.strftime("%d/%m/%Y"), spacer=Fa
 )
 def test_series_with_their_own_dates(save, text, shared):
     assert_returns_between(load(save(text)), shared)
+
+
+def test_dates_after_their_series_and_a_series_without_dates(save):
+    text, shared = side_by_side("ABC,,DEF,,NA,\nDate,Close,Date,Close,Date,Close")
+    cells = [line.split(",") for line in text.splitlines()]
+    mirrored = "\n".join(",".join(row[::-1]) for row in cells)
+    assert_returns_between(load(save(mirrored)), shared.iloc[:, ::-1])
+    with pytest.raises(DataError, match="own dates, but 'Close' has none"):
+        load(save("\n".join(",".join(row[1:]) for row in cells)))
+
+
+def test_a_counter_before_the_series_is_no_variable(save):
+    text, shared = side_by_side("Date,ABC,Date,DEF,Date,GHI")
+    assert_returns_between(load(save(pd.read_csv(save(text)).to_csv())), shared.rename(columns={"NA": "GHI"}))
+
+
+def test_a_word_in_the_first_or_last_row_of_a_long_table_is_named(save):
+    for row, line in (0, 2), (239, 241):
+        table = LONG.astype({"close": object})
+        table.loc[row, "close"] = "about 7"
+        with pytest.raises(DataError, match=f"line {line}, column 'close', 'about 7'"):
+            load(save(table.to_csv(index=False)))
 
 
 def test_observations_with_their_own_dates_are_joined_too(save):

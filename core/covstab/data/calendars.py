@@ -44,10 +44,9 @@ def _one_row_a_date(frame: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     if frame.index.has_duplicates and (merged := _merged(frame, frame.index)) is not None:
         notes.understood["calendar"] = "rows of the same date joined"
         frame = merged
-    first = frame.iloc[:200]
-    if all(_merged(first, days) is None for days in _days(first.index)):
-        return frame  # Several rows a day are what the table is about.
-    if frame.index.is_normalized:
+    priced = frame.index[:1000][~np.isnan(frame.to_numpy()[:1000, 0])]
+    intraday = all(days.has_duplicates for days in _days(priced))
+    if intraday or frame.index.is_normalized:
         return frame
     readings = [frame, *(_merged(frame, days) for days in _days(frame.index))]
     best = max((reading for reading in readings if reading is not None), key=_shared_dates)
@@ -83,7 +82,7 @@ def closed_dates(gaps: Mask, dates: pd.DatetimeIndex) -> Mask:
 
     A return is taken across them. Longer gaps, as before a listing, leave the dates to the others.
     """
-    closed, complete = gaps.all(axis=1), ~gaps.any(axis=1)
+    closed, complete = np.logical_and.reduce(gaps, axis=1), ~gaps.any(axis=1)
     calendar = dates[complete if complete.sum() > 2 else ~closed]
     if len(calendar) < 2:
         return closed

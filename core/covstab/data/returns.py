@@ -90,8 +90,8 @@ def _check_order(frame: pd.DataFrame, values: str, notes: Notes) -> None:
         if index.has_duplicates:
             raise DataError(
                 f"The date {show_date(index[index.duplicated()][0])} occurs more than once, with different "
-                f"{values} for one asset. Remove one of the rows or, if those are not their dates, add "
-                f"{quoted(index.name or '')} to `exclude`."
+                f"{values} for one asset. Remove one of the rows, or write each row's full date and time in "
+                "one column."
             )
     elif index.dtype == "str" and DATE_NAME.fullmatch(index.name or ""):
         raise DataError(

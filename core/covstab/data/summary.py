@@ -25,7 +25,9 @@ class Summary(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    format: str = Field(description="text, xlsx, parquet or npy, followed by +gzip if compressed.")
+    format: str = Field(
+        description="text, xlsx, parquet or npy, with +gzip if compressed; or DataFrame or array."
+    )
     values: Values
     rows: int = Field(description="Complete rows: returns, if the file holds prices.")
     dropped_rows: int = Field(description="Rows left out because of gaps.")

@@ -27,13 +27,17 @@ def as_floats(column: pa.ChunkedArray) -> Array:
 def column_order(schema: pa.Schema) -> tuple[list[int], int]:
     """The columns to read, and how many are pandas' index: it is stored last, and put first as in CSV."""
     stored = _metadata(schema).get("index_columns", [])
-    index, others = [], []
+    index: list[int] = []
+    others: list[int] = []
     for number, field in enumerate(schema):
         nested = pa.types.is_nested(getattr(field.type, "storage_type", field.type))
-        if nested and field.name not in stored:
+        if field.name in stored:
+            if not nested:  # Such as intervals.
+                index.append(number)
+        elif nested:
             raise DataError(f"Column {quoted(field.name)} holds lists or records. Save one number to a cell.")
-        if not nested:
-            (index if field.name in stored else others).append(number)
+        else:
+            others.append(number)
     return index + others, len(index)
 
 

@@ -24,7 +24,7 @@ class IrregularError(Exception):
 
 class Batch(NamedTuple):
     numbers: Array  # One row for each numeric column.
-    labels: list[pa.Array]  # The other columns.
+    labels: list[pa.ChunkedArray]  # The other columns.
     rows: Indices | None = None  # The lines that they came from, counted from 0, unless from all.
 
 
@@ -68,7 +68,7 @@ class Parser:
         numbers = np.empty((len(self.numeric), len(table)))
         for row, number in zip(numbers, self.numeric, strict=True):
             row[:] = table.column(number).to_numpy()
-        return Batch(numbers, [table.column(number).combine_chunks() for number in self.labels])
+        return Batch(numbers, [table.column(number) for number in self.labels])
 
     def _as_one_column(self, text: bytes) -> Batch | None:
         """Arrow has a price for each column, which a wide table would pay again in every batch."""
@@ -76,12 +76,14 @@ class Parser:
         lines = [line.split(delimiter, count) for line in text.splitlines()]
         if any(len(line) <= count or line[-1].count(delimiter) != len(self.numeric) - 1 for line in lines):
             return None
-        stacked = b"\n".join([*(line[-1].replace(delimiter, b"\n") for line in lines), b""])
+        stacked = b"\n".join([*(line[-1] for line in lines), b""]).translate(
+            bytes.maketrans(delimiter, b"\n")
+        )
         numbers = self._read(stacked, [NUMBER]).column(0).to_numpy().reshape(len(lines), -1)
         if not count:
             return Batch(numbers.T, [])
         labels = b"".join(delimiter.join(line[:count]) + b"\n" for line in lines)
-        return Batch(numbers.T, [one.combine_chunks() for one in self._read(labels, self.types[:count])])
+        return Batch(numbers.T, self._read(labels, self.types[:count]).columns)
 
     def _tidied(self, text: bytes, first_line: int) -> Batch:
         """Without empty lines, and with the numbers in any spelling."""
@@ -90,7 +92,9 @@ class Parser:
         rows = np.flatnonzero([bool(line.strip(padding)) for line in lines])
         if not len(rows):
             return Batch(
-                np.empty((len(self.numeric), 0)), [pa.array([], self.types[j]) for j in self.labels], rows
+                np.empty((len(self.numeric), 0)),
+                [pa.chunked_array([], self.types[j]) for j in self.labels],
+                rows,
             )
         text = b"\n".join([lines[row].rstrip(b"\r") for row in rows.tolist()])
         table = self._read(text, [TEXT if kind == NUMBER else kind for kind in self.types])
@@ -104,7 +108,7 @@ class Parser:
             if len(unread):
                 line = first_line + rows[unread[0] % len(rows)]
                 raise IrregularError(f"In line {line:,}, {quoted(written[unread[0]])} is not a number.")
-        labels = [table.column(number).combine_chunks() for number in self.labels]
+        labels = [table.column(number) for number in self.labels]
         return Batch(numbers.reshape(-1, len(rows)), labels, rows)
 
     def _read(self, text: bytes, types: list[pa.DataType]) -> pa.Table:
@@ -113,7 +117,7 @@ class Parser:
             pa.BufferReader(text),
             pa.csv.ReadOptions(
                 column_names=names,
-                block_size=len(text) + 1 if len(types) > 20 else 2**18,
+                block_size=len(text) + 1,
                 encoding="utf8" if self.encoding == "utf_8" else self.encoding,
                 use_threads=False,
             ),

@@ -46,7 +46,7 @@ def members(names: Sequence[str], families: Sequence[Family]) -> list[int]:
     anywhere = re.compile("|".join(pattern for family in families for pattern in family if pattern))
     bare = (_PUNCTUATION.sub("", name.lower()) for name in names)
     suspects = {number: name for number, name in enumerate(bare) if anywhere.fullmatch(name)}
-    found = set()
+    found: set[int] = set()
     for family in families:
         sure = [number for number, name in suspects.items() if re.fullmatch(family.sure, name)]
         likely = [number for number, name in suspects.items() if re.fullmatch(family.likely, name)]

@@ -17,7 +17,7 @@ from covstab.data._parsers import cells
 from covstab.data._parsers.batches import DATE, NUMBER, TEXT, IrregularError, Parser
 from covstab.data._parsers.delimited import read_text
 from covstab.data._parsers.layout import find_table
-from covstab.data._parsers.limits import check_room
+from covstab.data._parsers.limits import check_room, check_size
 from covstab.data._parsers.raw import RawTable, size_of
 from covstab.data.blocks import in_threads
 from covstab.data.notes import Notes
@@ -125,11 +125,9 @@ def _types(
 
 def _spans(file: IO[bytes], start: int, stop: int, row_bytes: int, max_bytes: int) -> list[_Span]:
     spans, lines = [], 0
-    # Short lines take more room as numbers than as text.
-    step = BATCH_BYTES if row_bytes > 160 else BATCH_BYTES // 4
     while start < stop:
         file.seek(start)
-        text = file.read(min(step, stop - start))
+        text = file.read(min(BATCH_BYTES, stop - start))
         count, size = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))), len(text)
         if not text.endswith(b"\n"):
             rest = file.readline(_LONGEST_LINE)
@@ -138,7 +136,8 @@ def _spans(file: IO[bytes], start: int, stop: int, row_bytes: int, max_bytes: in
             count, size = count + 1, size + len(rest)
         spans.append(_Span(start, size, lines, count))
         start, lines = start + size, lines + count
-        check_room(row_bytes * lines, max_bytes)
+        check_size(row_bytes * lines, max_bytes)
+    check_room(row_bytes * lines, max_bytes)
     return spans
 
 
@@ -149,7 +148,7 @@ def _convert(
     numbers, reading = np.empty((len(parser.types), spans[-1].first + spans[-1].lines)), Lock()
     numeric = np.array(parser.numeric)
 
-    def fill(span: _Span) -> tuple[list[pa.Array], Indices | None]:
+    def fill(span: _Span) -> tuple[list[pa.ChunkedArray], Indices | None]:
         with reading:
             file.seek(span.offset)
             text = file.read(span.size)
@@ -162,7 +161,7 @@ def _convert(
 
     batches = in_threads(fill, spans)
     labels = {
-        number: pa.chunked_array([columns[place] for columns, _ in batches])
+        number: pa.chunked_array([chunk for columns, _ in batches for chunk in columns[place].chunks])
         for place, number in enumerate(parser.labels)
     }
     if all(rows is None for _, rows in batches):

@@ -17,7 +17,6 @@ from covstab.data._parsers.batches import IrregularError
 from covstab.data._parsers.bulk import read_bulk
 from covstab.data._parsers.delimited import read_text
 from covstab.data._parsers.frames import from_memory
-from covstab.data._parsers.gct import check_count
 from covstab.data._parsers.layout import find_table
 from covstab.data._parsers.limits import TooIrregularError, check_room_for_cells, check_size
 from covstab.data._parsers.parquet import read_parquet
@@ -53,8 +52,6 @@ def read_frame(origin: Origin, options: ReadOptions, max_bytes: int, notes: Note
             raw = from_memory(origin, max_bytes)
         else:
             raise DataError(f"Give a path, a pandas DataFrame or a NumPy array, not {type(origin).__name__}.")
-        if raw.declared_rows is not None:
-            check_count("rows", raw.declared_rows, len(raw.lines))
         frame = to_frame(raw, options, max_bytes, notes)
         del raw
         pa.default_memory_pool().release_unused()  # NumPy, which does the rest, cannot use Arrow's memory.

@@ -45,7 +45,7 @@ def to_bytes(frame: Frame) -> bytes:
 
 def _unmasked(array: NDArray[Any]) -> NDArray[Any]:
     if isinstance(array, np.ma.MaskedArray):
-        return array.astype(float).filled(np.nan)
+        return np.ma.filled(array.astype(float), np.nan)
     return np.asarray(array)
 
 

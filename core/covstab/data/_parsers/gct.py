@@ -6,6 +6,10 @@ of metadata. Line 3 is the header. The rows of metadata follow it, and the data 
 
 from typing import NamedTuple
 
+import numpy as np
+
+from covstab.arrays import Mask
+from covstab.data._parsers.columns import Columns
 from covstab.data._parsers.grid import Grid
 from covstab.data._parsers.header import Line
 from covstab.errors import DataError
@@ -21,25 +25,33 @@ class Gct(NamedTuple):
     first_row: int  # Of data.
 
 
-def check_count(what: str, declared: int, found: int) -> None:
-    if found != declared:
-        raise DataError(
-            f"Line 2 of the GCT file counts {declared:,} {what} of data, but there are {found:,}. If none is "
-            "lost, correct line 2."
-        )
-
-
-def read_counts(grid: Grid) -> Gct | None:
-    """None if the file is not GCT."""
-    if len(grid) <= HEADER_ROW + 1 or grid.row(0)[:1].to_pylist() not in (["#1.2"], ["#1.3"]):
+def read_counts(grid: Grid, filled: Mask) -> Gct | None:
+    """None if the file is not GCT. `filled` says which lines are not empty."""
+    version = Line(grid, 0).texts[0]
+    if version not in _COUNTS:
         return None
-    version, counts = Line(grid, 0).filled[0], " ".join(Line(grid, 1).filled).split()
+    below = np.flatnonzero(filled[HEADER_ROW + 1 :]) + HEADER_ROW + 1
+    if not len(below):
+        raise DataError("The GCT file has no rows of numbers.")
+    counts = " ".join(Line(grid, 1).filled).split()
     if len(counts) not in (2, _COUNTS[version]) or not all(count.isdecimal() for count in counts):
         raise DataError(f"Line 2 of a GCT file {version} must hold {_COUNTS[version]} counts. Correct it.")
     if len(counts) == 4:
         rows, columns, metadata_columns, metadata_rows = map(int, counts)
-        return Gct(rows, columns, 1 + metadata_columns, HEADER_ROW + 1 + metadata_rows)
-    described = [name.lower() for name in Line(grid, HEADER_ROW).texts[1:2]] == ["description"]
+        first_row = int(below[metadata_rows]) if metadata_rows < len(below) else len(grid)
+        return Gct(rows, columns, 1 + metadata_columns, first_row)
     rows, columns = map(int, counts)
-    labels = 2 if described or len(Line(grid, HEADER_ROW).filled) >= columns + 2 else 1
-    return Gct(rows, columns, labels, HEADER_ROW + 1)
+    # Some programs leave out the column of descriptions.
+    header = Line(grid, HEADER_ROW)
+    described = "description" in map(str.lower, header.texts[:2]) or len(header.filled) > columns + 1
+    return Gct(rows, columns, 2 if described else 1, int(below[0]))
+
+
+def check_shape(columns: Columns, declared: tuple[int, int]) -> None:
+    data = range(columns.raw.labels, len(columns.names))
+    found = len(columns.raw.lines), sum(j not in columns.text and not columns.is_unused(j) for j in data)
+    if found != declared:
+        raise DataError(
+            f"Line 2 of the GCT file counts {declared[0]:,} rows and {declared[1]:,} columns of data, but "
+            f"there are {found[0]:,} and {found[1]:,}. If none is lost, correct line 2."
+        )

@@ -51,6 +51,8 @@ class Line:
 
     def heads(self, data: "Line") -> bool:
         """Whether it has words above most of a data row's numbers."""
+        if self.texts[0].startswith("{"):  # Settings in JSON.
+            return False
         numbers = data.numbers[1:] if len(data.numbers) > 1 and data.numbers[0] == 0 else data.numbers
         shifted = len(self.texts) == len(data.texts) - 1  # R writes no name above the row names.
         above = np.isin(numbers, self.words) | (shifted & np.isin(numbers - 1, self.words))
@@ -76,21 +78,31 @@ def worded_header(above: list[Line], data: Line) -> tuple[int, list[str]] | None
     best = max((line for line in block if line.heads(data)), key=merit, default=None)
     if best is None:
         return None
-    if len(set(best.filled)) < len(best.filled):
-        for line in block:
-            if abs(line.row - best.row) == 1 and len(line.texts) == len(best.names) and len(line.words) > 1:
-                return best.row, _with_groups(best, line, data)
-    return best.row, best.names
+    names = best.names
+    variables = [name for name in best.filled if not SURELY_DATES.fullmatch(name)]
+    if len(set(variables)) < len(variables):
+        beside = [line for line in block if abs(line.row - best.row) == 1 and len(line.texts) == len(names)]
+        if groups := next((line for line in beside if len(line.words) > 1), None):
+            names = _with_groups(best, groups, data)
+    # Under several lines of names, pandas writes that of the index on a line of its own.
+    last = block[-1]
+    if last.row > best.row and last.filled == last.texts[:1] and SURELY_DATES.fullmatch(last.texts[0]):
+        names = [last.texts[0], *names[1:]]
+    return best.row, names
 
 
 def _with_groups(header: Line, groups: Line, data: Line) -> list[str]:
     """Names that repeat, each with its group's name: Close and Volume above the same tickers."""
-    names, group, labels = list(header.names), "", set(data.words.tolist())
-    # Where each group has its own column of dates, the group's name stands above that.
-    labels_repeat = header.names.count(header.names[0]) > 1
-    for column, (text, name) in enumerate(zip(groups.texts, header.names, strict=True)):
-        is_variable = name and column not in labels and not SURELY_DATES.fullmatch(name)
-        if text and (is_variable or labels_repeat):
+    names, group = list(header.names), ""
+    dates = {column for column, name in enumerate(names) if SURELY_DATES.fullmatch(name)}
+    labels = dates | set(data.words.tolist())
+    # Where each group has its own column of dates, the group's name may stand above that.
+    own_dates = len(dates) > 1
+    columns = range(len(names))
+    for column in reversed(columns) if own_dates and columns[-1] in dates else columns:
+        name, text = names[column], groups.texts[column]
+        is_variable = name and column not in labels
+        if text and (is_variable or own_dates):
             group = text
         if is_variable:
             names[column] = (f"{group} {name}" if groups.row < header.row else f"{name} {text}").strip()

@@ -51,7 +51,7 @@ def find_index(columns: Columns, taken: Set[int], options: ReadOptions) -> tuple
             return number, dates.rename(raw.names[number] or None)
 
     for number in sorted(candidates):
-        if options.index is not None or _holds_row_names(columns, number, options.transpose):
+        if options.index is not None or holds_row_names(columns, number, options.transpose):
             labels = pc.utf8_trim_whitespace(columns.strings(number)).to_pandas()
             return number, pd.Index(labels, name=raw.names[number] or None)
     return None, None
@@ -73,7 +73,7 @@ def read_dates(
     return dates_from_numbers(columns.values[number], name, place, needed, in_any_order)
 
 
-def _holds_row_names(columns: Columns, number: int, transposed: bool) -> bool:
+def holds_row_names(columns: Columns, number: int, transposed: bool) -> bool:
     if number < columns.raw.labels:
         return True
     if number in columns.text:

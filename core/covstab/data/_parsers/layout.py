@@ -45,7 +45,7 @@ def find_table(grid: Grid, options: ReadOptions, max_bytes: int, notes: Notes) -
             f"The file holds no numbers. {WORDS_ADVICE}" if filled.any() else "The file is empty."
         )
 
-    counts = gct.read_counts(grid) if options.header is None else None
+    counts = gct.read_counts(grid, filled) if options.header is None else None
     if counts:
         heads = [_Head(gct.HEADER_ROW, Line(grid, gct.HEADER_ROW).names, counts.first_row)]
     else:
@@ -78,10 +78,7 @@ def find_table(grid: Grid, options: ReadOptions, max_bytes: int, notes: Notes) -
     if counts is None:
         return table
     notes.understood["layout"] = "GCT"
-    gct.check_count(
-        "columns", counts.columns, max(j + 1 for j, name in enumerate(names) if name) - counts.labels
-    )
-    return replace(table, labels=counts.labels, declared_rows=counts.rows)
+    return replace(table, labels=counts.labels, declared_shape=(counts.rows, counts.columns))
 
 
 def _lines_above(grid: Grid, row: int, first: int) -> list[Line]:
@@ -176,7 +173,11 @@ def _data_rows(grid: Grid, head: _Head, rows: Indices, numeric: Mask, notes: Not
     first, last = np.flatnonzero(numeric[rows])[[0, -1]]
     data = Line(grid, rows[first])
 
+    dated = [column for column in data.words[:9] if looks_like_date(data.texts[column])]
+
     def is_text(line: Line) -> bool:
+        if dated and len(line.texts) == len(data.texts) and looks_like_date(line.texts[dated[0]]):
+            return False  # A row of the table, whatever else it holds.
         if line.is_comment or len(line.texts) != len(data.texts) or np.isin(line.words, data.numbers).any():
             return True
         if 0 in data.words and not line.texts[0]:  # Such as dashes for units, where the data have a label.

@@ -22,10 +22,10 @@ from covstab.errors import DataError
 from covstab.text import listing, quoted
 
 _ASSET = re.compile(
-    r"(.*[ _.])?(ticker|tic|symbol|asset|security|instrument|stock|isin|cusip|sedol|ric|permno|gvkey"
-    r"|code|id)",
+    r"(.*[ _.])?(ticker|tic|symbol|isin|cusip|sedol|ric|permno|gvkey|code|id)|asset|security|instrument",
     re.IGNORECASE,
 )
+_TIME = re.compile(r"\d\d?:\d\d")
 
 
 class _Key(NamedTuple):
@@ -80,7 +80,8 @@ def _assets(columns: Columns, number: int) -> tuple[Indices, list[str]]:
     distinct = pc.unique(cells)
     if 2 * len(distinct) > len(cells) + 2:
         return np.empty(0, np.intp), []  # Labels of rows.
-    return np.asarray(pc.index_in(cells, distinct), np.intp), [as_name(one) for one in distinct.to_pylist()]
+    codes, names = pd.factorize(pd.Index([as_name(spelling) for spelling in distinct.to_pylist()]))
+    return codes[np.asarray(pc.index_in(cells, distinct))], names.tolist()
 
 
 def _named_as_assets(columns: Columns) -> set[int]:
@@ -102,9 +103,9 @@ def _best_key(columns: Columns, index: pd.Index, taken: Set[int | None], options
     rows, dates = pd.factorize(index)
     dates_repeat = len(index) >= 1.5 * len(dates)
     keys = []
-    for number in sorted(named | worded if dates_repeat else named)[:20]:
+    for number in sorted(named | worded if dates_repeat else named & worded)[:20]:
         codes, assets = _assets(columns, number)
-        if len(assets) > 1:
+        if len(assets) > 1 and not _TIME.match(assets[0]):
             clashes = len(rows) - len(pd.unique(rows * len(assets) + codes))
             keys.append(_Key(clashes, number not in named, number, codes, assets))
     key = min(keys, key=lambda key: key[:3], default=None)
@@ -134,7 +135,8 @@ def _value_column(columns: Columns, taken: Set[int | None], key: _Key, options: 
     if best is None and options.values != "observations":
         raise DataError(
             f"The table has a row for each date and {quoted(names[key.number])}. Set `columns` to the one "
-            f"that holds the {options.values}: {listing(list(fields.values()))}."
+            f"that holds the {options.values}: {listing(list(fields.values()))}. If each of those is an "
+            f"asset, add {quoted(names[key.number])} to `exclude`."
         )
     return best
 

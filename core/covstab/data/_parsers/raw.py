@@ -26,7 +26,7 @@ class RawTable:
     unit: str = "row"
     labels: int = 0  # How many of the first columns are known to describe the rows, and are no variables.
     bare: bool = False  # An array, which holds nothing but its variables.
-    declared_rows: int | None = None  # Where the file states their number, as GCT does.
+    declared_shape: tuple[int, int] | None = None  # Of the numbers, as line 2 of a GCT file gives it.
     numbers: Array | None = None  # The same columns as rows of floats, if the format gives them so.
     unread: Sequence[int] = ()  # The columns that `numbers` leaves to be filled in.
 

@@ -35,9 +35,14 @@ def find_series(columns: Columns, excluded: Set[int], options: ReadOptions) -> l
     labels = [j for j in range(len(columns.names)) if j not in excluded and _may_hold_dates(columns, j)]
     if len(labels) < 2:
         return []
+    between = [
+        [j for j in range(left + 1, right) if j not in columns.text and not columns.is_unused(j)]
+        for left, right in pairwise([-1, *labels, len(columns.names)])
+    ]
+    # Dates come before their numbers, unless the table begins with numbers and ends with dates.
+    dates_follow = not between[-1] and any(columns.names[number] for number in between[0])
     found = []
-    for label, end in pairwise([*labels, len(columns.names)]):
-        members = [j for j in range(label + 1, end) if j not in columns.text and not columns.is_unused(j)]
+    for label, members in zip(labels, between[:-1] if dates_follow else between[1:], strict=True):
         if members and (series := _series(columns, label, members, options)):
             found.append(series)
         elif members and found:
@@ -48,11 +53,16 @@ def find_series(columns: Columns, excluded: Set[int], options: ReadOptions) -> l
 
 
 def joined(columns: Columns, found: list[Series], kept: list[int], max_bytes: int) -> pd.DataFrame:
-    """The kept columns, each on its own dates, under their numbers. Any before the first dates go by them."""
+    """The kept columns, each on its own dates, under their numbers."""
     own = {member: series for series in found for member in series.members}
     parts = []
     for number in kept:
-        series = own.get(number, found[0])
+        if number not in own:
+            raise DataError(
+                f"The series have their own dates, but {quoted(columns.names[number])} has none. Add it to "
+                "`exclude` or, if one column dates all of the rows, set `index` to it."
+            )
+        series = own[number]
         part = pd.Series(columns.values[number], series.dates, name=number).dropna()
         part = part[part.index.notna()]
         if part.index.has_duplicates:

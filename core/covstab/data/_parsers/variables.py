@@ -12,7 +12,8 @@ from covstab.data._parsers.bookkeeping import COUNTERS, IDENTIFIER, LOCUS, STATI
 from covstab.data._parsers.closes import closes_by_asset
 from covstab.data._parsers.columns import Columns, read_columns
 from covstab.data._parsers.dates import dates_from_numbers, dates_from_text
-from covstab.data._parsers.index import find_index, needs_dates
+from covstab.data._parsers.gct import check_shape
+from covstab.data._parsers.index import find_index, holds_row_names, needs_dates
 from covstab.data._parsers.long_form import pivoted
 from covstab.data._parsers.names import choose, find, unique
 from covstab.data._parsers.raw import WORDS_ADVICE, RawTable, as_name
@@ -28,6 +29,8 @@ def to_frame(raw: RawTable, options: ReadOptions, max_bytes: int, notes: Notes) 
     if not len(raw.lines) or not raw.names:
         raise DataError("The table has no rows of numbers.")
     columns = read_columns(raw, options.missing)
+    if raw.declared_shape:
+        check_shape(columns, raw.declared_shape)
     if options.transpose:
         return _variables_in_rows(columns, options, notes)
 
@@ -67,6 +70,8 @@ def _each_on_its_dates(
     names = dict(enumerate(columns.names))
     for one in series:  # An asset's name may stand above its dates.
         names[one.members[0]] = names[one.members[0]] or names[one.label]
+    if holds_row_names(columns, columns.first, transposed=False):
+        labels.append(columns.first)
     kept, heads = _variables(columns, names, set(labels), [], options, notes)
     return joined(columns, series, kept, max_bytes).set_axis(heads, axis="columns")
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from covstab.arrays import Array, Mask
+from covstab.arrays import Array, Indices, Mask
 from covstab.data.notes import Notes
 from covstab.text import listed, listing
 
@@ -32,7 +32,7 @@ def check_codes(values: Array, names: pd.Index, low: Array, high: Array, notes: 
         (_DOWN, low, [(low >= -9) & (high <= 10)]),
     ):
         suspect = np.isin(extremes, _CODES) & (side * extremes > 0)
-        for column in np.flatnonzero(suspect):
+        for column in np.flatnonzero(suspect).tolist():
             distinct, counts = _tally(_thinned(values[:, column], extremes[column]))
             found[column].update(_far_apart(distinct, counts, side, len(names)))
             found[column].update(_piled_up(distinct, counts, side, _CHANCE / len(names)))
@@ -55,7 +55,7 @@ def _thinned(series: Array, extreme: float) -> Array:
     return series if stride == 1 else np.append(series[::stride], extreme)
 
 
-def _tally(values: Array) -> tuple[Array, Array]:
+def _tally(values: Array) -> tuple[Array, Indices]:
     return np.unique(values[~np.isnan(values)], return_counts=True)
 
 
@@ -66,7 +66,7 @@ def _shared_codes(values: Array, items: Mask, side: int) -> list[tuple[int, floa
     return [(column, code) for code in codes for column in columns[(answers == code).any(axis=0)]]
 
 
-def _far_apart(distinct: Array, counts: Array, side: int, width: int) -> list[float]:
+def _far_apart(distinct: Array, counts: Indices, side: int, width: int) -> list[float]:
     """The codes that lie much further from the other values than those do from each other."""
     coded = np.isin(distinct, _CONSPICUOUS)
     found = list(distinct[coded & (distinct % 1 > 0) & (counts > 1)])
@@ -82,7 +82,7 @@ def _far_apart(distinct: Array, counts: Array, side: int, width: int) -> list[fl
     return found
 
 
-def _piled_up(distinct: Array, counts: Array, side: int, chance: float) -> list[float]:
+def _piled_up(distinct: Array, counts: Indices, side: int, chance: float) -> list[float]:
     """The codes that follow a stretch of unused values at one end of a scale of whole numbers.
 
     A tail that thins out puts no more on a run of k values than on the g values skipped before it. So it
@@ -95,7 +95,8 @@ def _piled_up(distinct: Array, counts: Array, side: int, chance: float) -> list[
     ordinary = np.flatnonzero(~np.isin(side * outwards, _CODES) | (outwards <= 0))
     if not len(ordinary):
         return []
-    starts = [start for start in np.flatnonzero(np.diff(outwards) > 1) + 1 if start > ordinary[-1]]
+    after_skips = np.flatnonzero(np.diff(outwards) > 1) + 1
+    starts = after_skips[after_skips > ordinary[-1]].tolist()
     for start, end in zip(starts, [*starts[1:], len(outwards)], strict=False):
         run, skipped = end - start, outwards[start] - outwards[start - 1] - 1
         improbable = (run / (run + skipped)) ** counts[start:end].sum() < chance
@@ -107,7 +108,7 @@ def _piled_up(distinct: Array, counts: Array, side: int, chance: float) -> list[
 
 def _ends_a_scale(scale: Array, furthest: float, side: int) -> bool:
     """Doses of 0, 1, 2, 4 are no scale. Cylinders go on from 6 to 8, and some answers from 1 to -1."""
-    points = np.ptp(scale) + 1
+    points = float(np.ptp(scale)) + 1
     if len(scale) < max(2, points if points <= 11 else points / 2):
         return False
     if side == _UP:

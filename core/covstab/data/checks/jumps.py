@@ -41,7 +41,8 @@ def check_jumps(
             f"{np.expm1(moves[first]):+.0%} {when}."
         )
 
-    if (rescaled := sudden & (abs(moves) > _OTHER_UNIT)).any():
+    rescaled = sudden & (abs(moves) > _OTHER_UNIT)
+    if rescaled.any() and not notes.has("codes"):  # A code explains its jumps.
         found, example = described(rescaled)
         factor = float(f"{np.exp(np.median(abs(moves[rescaled]))):.1g}")
         notes.error(
