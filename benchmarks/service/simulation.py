@@ -39,7 +39,7 @@ WORKER_SECONDS = 2e-3
 OTHER_TASK_SECONDS = 0.05
 """Summaries and comparisons, of which the plan has no estimate, take this and a time for each byte read."""
 READ_SECONDS = 2e-8
-SWEEP_SECONDS = 900
+SWEEP_SECONDS = 600
 
 
 def sweep(core_seconds, dim=400):
@@ -185,7 +185,9 @@ def main():
             with Child(simulation.check, cores) as child:
                 print(child.receive(), child.receive(), sep="\n", flush=True)
         return
-    print(f"Simulated: a sweep of {SWEEP_SECONDS} s on all the cores, and the quickstart in the middle of it.")
+    print(
+        f"Simulated: a sweep of {SWEEP_SECONDS} s on all the cores, and the quickstart in the middle of it."
+    )
     print("cores real/estimate    tasks    use  quickstart")
     for cores in [int(each) for each in sys.argv[1:]] or (10, 100, 1000, 5000):
         simulate(cores)

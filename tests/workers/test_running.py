@@ -19,7 +19,7 @@ from typing import Literal
 import numpy as np
 from pandas.testing import assert_frame_equal
 
-import covstab, covstab_workers
+import covstab, covstab_workers.running
 from beside import shrunk
 from covstab.estimators.base import Estimator
 from covstab.estimators.estimate import Estimate
@@ -64,7 +64,7 @@ with tempfile.TemporaryDirectory(dir="/tmp") as home:
     import ray
 
     ray.init(address="local", num_cpus=1, include_dashboard=False, _temp_dir=f"{home}/ray")
-    sys.modules["covstab_workers.detached"].Child = None
+    covstab_workers.running.DetachedEngine = None
     check()
     assert ray.get(ray.remote(lambda: 1).remote()) == 1
     ray.shutdown()

@@ -1,5 +1,6 @@
 """How a study's design, with the user's own functions and objects, becomes bytes for the workers."""
 
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,11 +30,12 @@ def pickled(value: object) -> bytes:
 def _modules_beside_script() -> Iterator[ModuleType]:
     """Those in its folder or the working folder, unless packages are installed there."""
     script = getattr(sys.modules["__main__"], "__file__", None)
-    for folder in {Path.cwd(), Path(script).absolute().parent} if script else {Path.cwd()}:
-        names = {path.stem for path in folder.glob("*")} - {"covstab", "__main__"}
-        if any(folder.glob("*.dist-info")):
+    folders = {Path.cwd(), Path(script).absolute().parent} if script else {Path.cwd()}
+    for name, module in list(sys.modules.items()):
+        if "." in name or name in ("covstab", "__main__"):
             continue
-        for name in names & sys.modules.keys():
-            file = getattr(sys.modules[name], "__file__", None)
-            if file in (str(folder / f"{name}.py"), str(folder / name / "__init__.py")):
-                yield sys.modules[name]
+        file = getattr(module, "__dict__", {}).get("__file__")
+        for folder in folders:
+            beside = file in (f"{folder}{os.sep}{name}.py", os.sep.join([str(folder), name, "__init__.py"]))
+            if beside and not any(folder.glob("*.dist-info")):
+                yield module

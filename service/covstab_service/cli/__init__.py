@@ -1,5 +1,7 @@
 """The `covstab` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -43,6 +45,9 @@ def main() -> None:
 
     Start with: covstab run quickstart
     """
+    # A short command would spend a fifth of its time searching its imports for garbage, and again at exit.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
 
 
 for command in (
