@@ -30,7 +30,8 @@ def test_q_values_are_benjamini_and_hochbergs_and_trust_is_bonferronis():
     evidence = EdgeTest(one_file(graph="random", dim=15, n=200)).evidence
     assert evidence.q_values == pytest.approx(stats.false_discovery_control(evidence.p_values))
     assert np.array_equal(evidence.trusted, evidence.p_values <= 0.05 / 105)
-    assert 0 < evidence.trusted.sum() < (evidence.q_values <= 0.05).sum()
+    assert np.array_equal(evidence.discovered, evidence.q_values <= 0.05)
+    assert 0 < evidence.trusted.sum() < evidence.discovered.sum()
 
 
 @pytest.mark.parametrize("n", [25, 200])

@@ -7,7 +7,7 @@ from covstab.measures.evidence import EdgeTest, Evidence
 from covstab.measures.strengths import order_agreement, strength_interval, strengths
 
 
-def test_a_strength_sums_the_sizes_of_the_trusted_edges():
+def test_a_strength_sums_the_sizes_of_the_discovered_edges():
     evidence = Evidence(3, 1000, np.array([0.5, -0.3, 0.01]), np.ones(3, dtype=int), np.ones(3))
     assert strengths(evidence) == pytest.approx([0.8, 0.5, 0.3])
 

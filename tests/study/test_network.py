@@ -59,9 +59,9 @@ def test_edges_survive_a_few_careless_rows_but_not_all(of_file):
     assert survival.loc[1, "contaminated_partial_correlation"].abs().max() < 0.05
 
 
-def test_strengths_sum_the_trusted_edges_and_their_order_fades_as_rows_go(of_file):
-    trusted = of_file.network.query("trusted")
-    ends = trusted.melt("partial_correlation", ["source", "target"]).groupby("value")["partial_correlation"]
+def test_strengths_sum_the_discovered_edges_and_their_order_fades_as_rows_go(of_file):
+    found = of_file.network.query("q_value <= 0.05")
+    ends = found.melt("partial_correlation", ["source", "target"]).groupby("value")["partial_correlation"]
     strengths = of_file.table("strengths").set_index("variable").sort_index()
     assert strengths["strength"].to_numpy() == pytest.approx(ends.sum())
     assert strengths["trusted_edges"].tolist() == [1, 2, 2, 2, 2, 1]

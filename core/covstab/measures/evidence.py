@@ -19,6 +19,7 @@ from covstab.measures import inflation
 from covstab.measures.partials import Neighbours, Partials, given_all, given_neighbours
 
 FALSE_EDGE_CHANCE = 0.05
+FALSE_DISCOVERY_RATE = 0.05
 Z_95 = NormalDist().inv_cdf(0.975)
 _ROWS_FOR_EACH_COLUMN = 2
 """With fewer effective rows, a pair is conditioned on its neighbours and not on all other columns."""
@@ -57,22 +58,21 @@ class Evidence:
 
     @lazy
     def p_values(self) -> Array:
-        return self._p_values(self._t != 0)
+        return self._p_values_up_to(1)
 
     @lazy
     def q_values(self) -> Array:
-        """Benjamini and Hochberg's: the least share of false discoveries at which the pair is one."""
-        order = self.p_values.argsort()
-        shares = self.p_values[order] * len(order) / np.arange(1, len(order) + 1)
-        q_values = np.empty_like(shares)
-        q_values[order] = np.minimum.accumulate(shares[::-1])[::-1]
-        return q_values
+        return _q_values(self.p_values)
+
+    @lazy
+    def discovered(self) -> Mask:
+        """The pairs with a q-value of at most 5%."""
+        return _q_values(self._p_values_up_to(FALSE_DISCOVERY_RATE)) <= FALSE_DISCOVERY_RATE
 
     @lazy
     def trusted(self) -> Mask:
         level = edge_level(len(self.given))
-        # A t test is stricter than a normal one, which spares most pairs their p-value.
-        return self._p_values(np.abs(self._t) > -NormalDist().inv_cdf(level / 2)) <= level
+        return self._p_values_up_to(level) <= level
 
     @lazy
     def interval(self) -> tuple[Array, Array]:
@@ -93,9 +93,11 @@ class Evidence:
         values = np.where(self._testable, self.partial_correlations, 0)
         return values * np.sqrt(np.maximum(self.effective_rows - 2, 0) / (1 - values**2))
 
-    def _p_values(self, among: Mask) -> Array:
+    def _p_values_up_to(self, level: float) -> Array:
+        """Larger ones may be given as 1. A t test is stricter than a normal one, which spares most pairs."""
         from scipy.special import stdtr
 
+        among = np.abs(self._t) > -NormalDist().inv_cdf(level / 2)
         p_values = np.ones(len(among))
         p_values[among] = 2 * stdtr(self.effective_rows[among] - 2, -np.abs(self._t[among]))
         return p_values
@@ -168,6 +170,15 @@ def clearly_negative_edges(rows: Array, names: Sequence[str]) -> list[tuple[str,
     values, (first, second) = evidence.partial_correlations, np.triu_indices(len(names), 1)
     negative = sorted(np.flatnonzero(evidence.trusted & (values < 0)), key=lambda pair: values[pair])
     return [(names[first[pair]], names[second[pair]], float(values[pair])) for pair in negative]
+
+
+def _q_values(p_values: Array) -> Array:
+    """Benjamini and Hochberg's: the least share of false discoveries at which each pair is one."""
+    order = p_values.argsort()
+    shares = p_values[order] * len(order) / np.arange(1, len(order) + 1)
+    q_values = np.empty_like(shares)
+    q_values[order] = np.minimum.accumulate(shares[::-1])[::-1]
+    return q_values
 
 
 def _are_enough(rows: int, evidence: Evidence) -> bool:

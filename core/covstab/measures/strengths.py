@@ -16,8 +16,8 @@ def totals(of_pairs: Array, dim: int) -> Array:
 
 
 def strengths(evidence: Evidence) -> Array:
-    """In the network of trusted edges."""
-    return totals(np.abs(np.where(evidence.trusted, evidence.partial_correlations, 0)), evidence.dim)
+    """Over the discovered pairs. All pairs would add noise, and the trusted alone leave out too much."""
+    return totals(np.abs(np.where(evidence.discovered, evidence.partial_correlations, 0)), evidence.dim)
 
 
 def strength_interval(evidence: Evidence) -> tuple[Array, Array]:
@@ -29,14 +29,15 @@ def strength_interval(evidence: Evidence) -> tuple[Array, Array]:
     dim, values = evidence.dim, np.nan_to_num(evidence.partial_correlations)
     low, high = evidence.interval
     signed_errors = np.copysign((high - low) / (2 * Z_95), values)
+    trusted = np.where(evidence.trusted, values, 0)
     # The errors of a variable's edges to j and to k are correlated as the residuals of j and k are.
-    residual_correlations = np.eye(dim) - pair_matrix(np.where(evidence.trusted, values, 0), dim)
+    residual_correlations = np.eye(dim) - pair_matrix(trusted, dim)
 
     def reach(of_pairs: Array) -> Array:
         errors = pair_matrix(of_pairs, dim)
         return Z_95 * np.sqrt(np.vecdot(errors @ residual_correlations, errors).clip(0))
 
-    least = strengths(evidence) - reach(signed_errors * evidence.trusted)
+    least = totals(np.abs(trusted), dim) - reach(signed_errors * evidence.trusted)
     return least.clip(0), totals(np.abs(values), dim) + reach(signed_errors)
 
 
