@@ -159,7 +159,7 @@ def _candidates(dataset: Dataset, n: int, ordinal: float) -> list[Entry]:
     if _has_returns(dataset):
         kinds.insert(0, "equal_weight")
     graphical = _graphical(n, dim, "cv")
-    candidates = [{"kind": kind} for kind in kinds] + graphical
+    candidates: list[Entry] = [{"kind": kind} for kind in kinds] + graphical
     if dataset.ordered:
         candidates.append({"kind": "nonlinear_shrinkage", "half_life": max(n // 2, 1)})
     if ordinal < 0.5:
@@ -184,7 +184,7 @@ def _graphical(n: int, dim: int, rule: str) -> list[Entry]:
 
 
 def _contaminations(dataset: Dataset, ordinal: float) -> list[Entry]:
-    levels = {}
+    levels: dict[str, float] = {}
     if ordinal < 0.5:
         levels |= {"outlier_cells": 0.02, "outlier_rows": 0.02}
     if ordinal > 0:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from covstab.measures.ranking import best_first, gaps_from, ranks
+from covstab.arrays import Array
+from covstab.measures.ranking import SOLVER_TOLERANCE, best_first, gaps_from, ranks
 from covstab.measures.sampling import mean_values
 from covstab.study.design import Design
 from covstab.study.tasks.sampled import SampledLoss
@@ -19,7 +20,7 @@ class Choice:
         self._clean, self._clean_sampling = loss.sign * loss.parts(0), loss.sampling(contaminated=False)
         self._ranks = ranks(self._clean, self._clean_sampling)
         self._tied = self._ranks == self._ranks.min()
-        self._scenarios = _worst_scenarios(loss)
+        self._scenarios = [_worst_scenario(own) for own in loss.sign * loss.values.swapaxes(0, 1)]
         parts = {scenario: loss.sign * loss.parts(scenario) for scenario in set(self._scenarios)}
         self._worst = np.stack([parts[scenario][each] for each, scenario in enumerate(self._scenarios)])
         self._worst_sampling = loss.sampling(contaminated=any(self._scenarios))
@@ -88,6 +89,8 @@ def choose(losses: Sequence[SampledLoss]) -> Choice | None:
     return Choice(deciding)
 
 
-def _worst_scenarios(loss: SampledLoss) -> list[int]:
-    """For each estimator, where it fails clearly most often, or else where its mean loss is worst."""
-    return [int(best_first(own)[-1]) for own in loss.sign * loss.values.swapaxes(0, 1)]
+def _worst_scenario(losses: Array) -> int:
+    """Where one estimator fails clearly most often, or else has its highest mean. Rounding harms no one."""
+    worst = int(best_first(losses)[-1])
+    unharmed = np.allclose(losses[worst], losses[0], rtol=SOLVER_TOLERANCE, atol=0, equal_nan=True)
+    return 0 if unharmed else worst

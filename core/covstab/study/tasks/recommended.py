@@ -68,7 +68,7 @@ def recommended_fit(setting: Setting, cell: Cell, scores: CellScores) -> Recomme
     if not isinstance(setting.population, Split):
         return None
     choice = choose(sampled_losses(setting, cell.n, scores))
-    return choice and _fit(setting, setting.population, cell.n, choice.estimator)
+    return None if choice is None else _fit(setting, setting.population, cell.n, choice.estimator)
 
 
 def recommendation_tables(
