@@ -8,6 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import covstab
+from covstab.results.exports import to_csv
 from tests.examples import HARD_INPUTS, spec
 
 STORED = Path(__file__).with_name("result_format_1.zip")
@@ -68,6 +69,11 @@ def test_a_formula_stays_text_in_a_spreadsheet(tmp_path):
     row = pd.read_csv(io.BytesIO(result.render("edges.csv"))).iloc[0]
     assert (row.model, row.source, row.target) == ("'-2+3", "'=1+1", "'@x")
     assert result.edges.source[0] == "=1+1"
+
+
+def test_a_column_of_booleans_with_gaps_is_exported():
+    table = pd.DataFrame({"short": [True, None], "name": ["=a", None]})
+    assert to_csv(table) == b"short,name\r\nTrue,'=a\r\n,\r\n"
 
 
 def test_singular_resamples_are_counted_and_never_redrawn():

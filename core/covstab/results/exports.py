@@ -10,7 +10,11 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 def as_text(cells: "pd.Series | pd.Index") -> "pd.Series | pd.Index":
     """An apostrophe before whatever a spreadsheet would run as a formula."""
-    return cells.map({text: f"'{text}" if _FORMULA.match(text) else text for text in cells.dropna().unique()})
+    formulas = [text for text in cells.dropna().unique() if isinstance(text, str) and _FORMULA.match(text)]
+    if not formulas:
+        return cells
+    escaped = {text: f"'{text}" for text in formulas}
+    return cells.map(lambda cell: escaped.get(cell, cell))
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
