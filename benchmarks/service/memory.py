@@ -8,6 +8,7 @@ import resource
 import tempfile
 from pathlib import Path
 
+import covstab
 from covstab.engine.driving import drive
 from covstab.engine.threads import ThreadEngine
 from covstab.running import result_of
@@ -49,13 +50,9 @@ def concluding(cells):
 
 
 def in_threads(parent, threads):
-    import covstab
-
     resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
-    large = {"replications": 40, "block_size": 1, "sample_sizes": [1_500_000]}
-    covstab.run(
-        TINY | large | {"estimators": [{"kind": "glasso", "lam": 0.1, "scatter": "rank"}]}, workers=threads
-    )
+    large = {"replications": 24, "block_size": 1, "sample_sizes": [1_500_000]}
+    covstab.run(TINY | large | {"models": [NORMAL | {"kind": "student_t", "df": 9}]}, workers=threads)
     parent.send(peak())
 
 
@@ -69,6 +66,4 @@ if __name__ == "__main__":
         )
     for threads in 4, 40:
         with Child(memory.in_threads, threads) as child:
-            print(
-                f"samples of 1.5 million rows, with {threads} threads allowed: {child.receive() / 1e6:.0f} MB"
-            )
+            print(f"1.5 million rows, {threads} threads allowed: {child.receive() / 1e6:.0f} MB")

@@ -18,7 +18,7 @@ REPEATS = 3
 
 
 def seconds(program, arguments, env):
-    """Of the first run, and the median of the later ones. Each has a new folder, so that it reuses no task."""
+    """Of the first run, and the median of the later ones. Each has a new folder, so none reuses a task."""
     times = []
     with tempfile.TemporaryDirectory() as folder:
         for number in range(1 + REPEATS):

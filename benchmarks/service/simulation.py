@@ -185,9 +185,7 @@ def main():
             with Child(simulation.check, cores) as child:
                 print(child.receive(), child.receive(), sep="\n", flush=True)
         return
-    print(
-        f"Simulated: a sweep of {SWEEP_SECONDS} s on all the cores, and the quickstart in the middle of it."
-    )
+    print(f"Simulated: a sweep of {SWEEP_SECONDS} s on all the cores, and the quickstart in its middle.")
     print("cores real/estimate    tasks    use  quickstart")
     for cores in [int(each) for each in sys.argv[1:]] or (10, 100, 1000, 5000):
         simulate(cores)

@@ -35,7 +35,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
 
         def work_saved():
-            """Keeps two jobs active, and returns their saved tasks. Their seeds differ, so none reuses any."""
+            """Keeps two jobs active, and returns their saved tasks. Each has a seed of its own."""
             while len(active := [job for job in jobs if job.status.active and job.refresh().active]) < 2:
                 jobs.append(server.client.submit(MANY_TASKS | {"seed": len(jobs)}))
             return set().union(*(saved_tasks(server.state / "tasks" / job.id) for job in active))

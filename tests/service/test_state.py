@@ -1,13 +1,17 @@
+import io
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from zipfile import ZipFile
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from covstab.engine.scheduler import Status
 from covstab.study.limits import Limits
+from covstab_service import rendering
 from covstab_service.state import database
 from covstab_service.state.disk import StateError
 from covstab_service.state.folder import StateFolder
@@ -33,6 +37,24 @@ def test_a_version_1_folder_opens(version_1):
         assert (succeeded.progress.share, succeeded.size.core_seconds) == (1, None)
         assert version_1.datasets.page(10, None).items[0].summary["rows"] == 60
         assert version_1.plan(queued.id, Limits()).size.fits == queued.size.fits
+
+
+def test_the_results_of_a_version_1_folder_still_download(version_1):
+    archive = (Path(__file__).parents[1] / "results/result_format_1.zip").read_bytes()
+    with version_1.owned():
+        (job,) = version_1.jobs.page(10, None, "succeeded").items
+        folder = version_1.jobs.folder(job.id)
+        folder.mkdir()
+        (folder / "result.zip").write_bytes(archive)
+        names = ["report.html", "risk.csv", "spec.json", "result.zip"]
+        assert set(names) <= set(rendering.list_files(folder))
+        page, risk, _, same = (rendering.render(folder, name) for name in names)
+    assert b"<svg" in page
+    assert same == archive
+    stored = pd.read_parquet(io.BytesIO(ZipFile(io.BytesIO(archive)).read("risk.parquet")))
+    assert pd.read_csv(io.BytesIO(risk))["mean"].tolist() == pytest.approx(
+        stored["mean"].tolist(), nan_ok=True
+    )
 
 
 def test_a_migration_is_applied_whole_or_not_at_all(version_1, monkeypatch):

@@ -1,6 +1,5 @@
 """How a study's design, with the user's own functions and objects, becomes bytes for the workers."""
 
-import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -36,6 +35,8 @@ def _modules_beside_script() -> Iterator[ModuleType]:
             continue
         file = getattr(module, "__dict__", {}).get("__file__")
         for folder in folders:
-            beside = file in (f"{folder}{os.sep}{name}.py", os.sep.join([str(folder), name, "__init__.py"]))
+            if not (file and file.startswith(str(folder))):
+                continue
+            beside = Path(file) in (folder / f"{name}.py", folder / name / "__init__.py")
             if beside and not any(folder.glob("*.dist-info")):
                 yield module
