@@ -10,7 +10,7 @@ COLUMNS += ("plain: false edge", "plain: found")
 
 CASES = [
     *((kind, graph, 20, 300) for kind in ROWS for graph in ("empty", "random")),
-    *((kind, "strong chain", 20, 1000) for kind in ("t, 4 df", "5-point", "Lopsided", "Mixed")),
+    *((kind, "strong chain", 20, 1000) for kind in ("t, 4 df", "5-point", "Lopsided", "Counts", "Mixed")),
     *((kind, "chain", 10, 60) for kind in ("Gaussian", "t, 4 df", "AR(0.7)", "5-point")),
     *(("Gaussian", graph, 200, 150) for graph in ("empty", "random", "chain", "hubs")),
     *((kind, graph, 200, 150) for kind in ("t, 4 df", "AR(0.7)", "5-point") for graph in ("empty", "hubs")),

@@ -55,6 +55,11 @@ def lopsided(latent, generator):
     return 1.0 + (latent[:, None] > cuts).sum(axis=1)
 
 
+def counts(latent, generator):
+    """From a tenth to two thirds of each column are zeros, and the rest have many values."""
+    return np.floor(10 * np.expm1(latent - generator.uniform(-1.3, 0.4, latent.shape[1])).clip(0))
+
+
 def mixed(latent, generator):
     return np.where(np.arange(latent.shape[1]) % 2, np.exp(latent), items(latent, generator))
 
@@ -68,6 +73,7 @@ ROWS = {
     "5-point": items,
     "Binary": lambda latent, generator: items(latent, generator, points=2),
     "Lopsided": lopsided,
+    "Counts": counts,
     "Mixed": mixed,
 }
 

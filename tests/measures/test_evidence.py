@@ -53,6 +53,7 @@ def test_no_increasing_map_or_order_of_the_columns_changes_it(kind, n):
         ("AR(0.7)", "empty", 20, 300),
         ("5-point", "strong chain", 10, 1000),
         ("Mixed", "strong chain", 10, 1000),
+        ("Counts", "strong chain", 8, 1500),
         ("Gaussian", "empty", 70, 60),
         ("Gaussian", "strong chain", 70, 60),
     ],

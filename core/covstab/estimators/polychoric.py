@@ -53,7 +53,7 @@ class Latent:
         self.sd = np.sqrt(np.square(self._deviations) @ self._weights) * (np.ptp(columns, axis=1) > 0)
         self.below = columns[self.items, None] <= cuts[:, :, None]
         # Single precision counts exactly up to 2 ** 24, at twice the speed.
-        self._indicators = self.below.astype(np.float64 if self._weighted or n > 2**24 else np.float32)
+        self._indicators: Array = self.below.astype(np.float64 if self._weighted or n > 2**24 else np.float32)
         everyone = np.ones((1, n), self._indicators.dtype)
         self.shares = self._share_of_both(self._indicators.reshape(-1, n), everyone).reshape(cuts.shape)
         self.shares[np.isinf(cuts)] = 1
@@ -108,7 +108,7 @@ class Latent:
             first, second = first + start, second + start
             shares = self.shares[first].T, self.shares[second].T
             thresholds = self.thresholds[first].T, self.thresholds[second].T
-            yield first, second, Crosstabs(joint, shares, thresholds, self._weights @ self._weights)
+            yield first, second, Crosstabs(joint, shares, thresholds, float(self._weights @ self._weights))
 
     def _share_of_both(self, left: Array, right: Array) -> Array:
         if self._weighted:

@@ -11,11 +11,11 @@ from statistics import NormalDist
 import numpy as np
 
 from covstab.arrays import Array, Indices, Mask
-from covstab.estimators.polychoric import Latent, ordinal_columns
-from covstab.estimators.robust import midranks
+from covstab.estimators.polychoric import Latent
 from covstab.lazy import lazy
 from covstab.matrices import above_diagonal
 from covstab.measures import inflation
+from covstab.measures.normal_scores import normal_scores
 from covstab.measures.partials import Neighbours, Partials, given_all, given_neighbours
 
 FALSE_EDGE_CHANCE = 0.05
@@ -119,8 +119,8 @@ class EdgeTest:
         if (whole.given == whole.dim - 2).all() and _are_enough(len(picks), whole):
             partials = given_all(latent.correlation)
         partials = partials or self._given_neighbours(latent)
-        values, given = above_diagonal(partials.values), above_diagonal(partials.given)
-        return replace(whole, rows=len(picks), partial_correlations=values, given=given)
+        values = above_diagonal(partials.values)
+        return replace(whole, rows=len(picks), partial_correlations=values, given=partials.given)
 
     def _test_given_all(self) -> Evidence | None:
         """None if the rows are too few for that, or are worth too little."""
@@ -157,9 +157,9 @@ class EdgeTest:
         dependence = inflation.for_dependence(residuals, basis)
         if basis is None:  # Choosing neighbours favours those that leave a residual less autocorrelated.
             dependence = np.maximum(dependence, self._plain_dependence)
-        values, given = above_diagonal(partials.values), above_diagonal(partials.given)
+        values, factors = above_diagonal(partials.values), above_diagonal(margins * dependence)
         dependent_rows = bool(np.median(dependence) > _CLEAR_DEPENDENCE)
-        return Evidence(dim, n, values, given, above_diagonal(margins * dependence), dependent_rows)
+        return Evidence(dim, n, values, partials.given, factors, dependent_rows)
 
 
 def clearly_negative_edges(rows: Array, names: Sequence[str]) -> list[tuple[str, str, float]]:
@@ -183,16 +183,6 @@ def _q_values(p_values: Array) -> Array:
 
 def _are_enough(rows: int, evidence: Evidence) -> bool:
     return bool(rows / np.median(evidence.inflation) > _ROWS_FOR_EACH_COLUMN * evidence.dim)
-
-
-def normal_scores(rows: Array) -> Array:
-    """In place of each column that is not ordinal, the normal quantiles of its ranks."""
-    from scipy.special import ndtri
-
-    scores, continuous = rows.copy(), ~ordinal_columns(rows)
-    if continuous.any():
-        scores[:, continuous] = ndtri((midranks(rows.T[continuous]) + 1) / (len(rows) + 1)).T
-    return scores
 
 
 def _standardised(centred: Array) -> Array:

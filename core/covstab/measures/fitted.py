@@ -10,13 +10,14 @@ from covstab.arrays import Array
 from covstab.data.source import DataSource
 from covstab.errors import NoSolutionError, SpecError
 from covstab.estimators import AnyEstimator
+from covstab.estimators.base import Estimator
 from covstab.estimators.estimate import constant_columns
 from covstab.estimators.graphical import Glasso
 from covstab.estimators.observed import Observed
 from covstab.estimators.polychoric import ordinal_columns
 from covstab.estimators.polychoric_tables import normal_density
 from covstab.matrices import above_diagonal, outer, symmetrized, unit_diagonal
-from covstab.measures.evidence import normal_scores
+from covstab.measures.normal_scores import normal_scores
 from covstab.models.answers import AnswerScale
 from covstab.models.families import Model
 from covstab.models.inputs import Table, Tables
@@ -55,17 +56,20 @@ class Fitted(Model):
 
     def build(self, dim: int, tables: Tables, role: str = "model") -> Population:
         table = tables[self.data.id]
-        estimator, rows = self.estimator, table.values
-        if estimator is None:
-            # Skew would shrink a polyserial correlation here, and then again through the margins.
-            estimator, scores = network_estimator(rows), normal_scores(rows)
-            rows = scores * np.where(ordinal_columns(rows), 1, rows.std(axis=0) / scores.std(axis=0))
-        observed = Observed.of_sample(Sample(rows[None]), True, table.names, ordered=table.ordered)
-        fit = estimator.fit(observed)
-        if failures := (fit.precision_failures or constant_columns(fit.covariance, table.names)):
-            raise NoSolutionError(f"{estimator.label} cannot be the truth of this file: {failures[0]}")
-        # Inverting the precision keeps its zeros to rounding, and not just to the solver's tolerance.
-        return Copula(symmetrized(np.linalg.inv(fit.precision[0])), table)
+        if self.estimator is not None:
+            return Copula(_covariance_of_fit(self.estimator, table.values, table), table)
+        # Skew would shrink a polyserial correlation here, and then again through the margins.
+        scores = normal_scores(table.values)
+        correlation = unit_diagonal(_covariance_of_fit(network_estimator(scores), scores, table))
+        return Copula(correlation * outer(table.values.std(axis=0)), table)
+
+
+def _covariance_of_fit(estimator: Estimator, rows: Array, table: Table) -> Array:
+    fit = estimator.fit(Observed.of_sample(Sample(rows[None]), True, table.names, ordered=table.ordered))
+    if failures := (fit.precision_failures or constant_columns(fit.covariance, table.names)):
+        raise NoSolutionError(f"{estimator.label} cannot be the truth of this file: {failures[0]}")
+    # Inverting the precision keeps its zeros to rounding, and not just to the solver's tolerance.
+    return symmetrized(np.linalg.inv(fit.precision[0]))
 
 
 class Copula(Population):

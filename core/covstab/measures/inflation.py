@@ -23,7 +23,7 @@ def for_tails(residuals: Array, basis: Array | None = None) -> Array:
     if basis is not None:
         # A residual adds to its own row's leverage. In Gaussian rows this cancels the effect of that.
         own_share = min(4 / (n - dim), 1)
-        residuals = residuals * np.sqrt((1 - own_share) * _unshrinking(np.vecdot(basis, basis, axis=0)))
+        residuals = residuals * np.sqrt((1 - own_share) * _unshrinking(np.square(basis).sum(axis=0)))
     squares = residuals**2
     cubes, fourths = (squares * residuals) @ residuals.T / n, np.vecdot(squares, squares) / n
     variances = squares @ squares.T / n * (1 + r**2 / 2) - r * (cubes + cubes.T)
@@ -49,7 +49,7 @@ def for_dependence(residuals: Array, basis: Array | None = None) -> Array:
         spectra *= _unshrinking(_spectra(basis).sum(axis=0))
     kept = np.fft.irfft(spectra, n)[:, : min(2 * (clear[-1] + 1), most_lags) + 1]
     own = 2 * kept @ kept.T - outer(kept[:, 0])
-    return np.maximum(own, max(np.median(above_diagonal(own)), 1))
+    return np.maximum(own, max(float(np.median(above_diagonal(own))), 1))
 
 
 def for_items(latent: Latent, partials: Partials) -> Array:

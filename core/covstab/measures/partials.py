@@ -18,11 +18,10 @@ _NOTABLE = 3.0
 
 @dataclass(frozen=True)
 class Partials:
-    """All are shaped (dim, dim). A value is NaN where it does not exist."""
-
     values: Array
+    """Shaped (dim, dim), and NaN where there is none."""
     given: Indices
-    """How many variables each pair is conditioned on."""
+    """For each pair above the diagonal, how many variables it is conditioned on."""
     weights: Array
     """Row i makes the residual of variable i, scaled to variance 1."""
 
@@ -34,7 +33,7 @@ def given_all(correlation: Array) -> Partials | None:
         return None
     precision = np.linalg.inv(ridged)
     weights = precision / scales(precision)[:, None]
-    return Partials(-unit_diagonal(precision), np.full((dim, dim), dim - 2), weights)
+    return Partials(-unit_diagonal(precision), np.full(dim * (dim - 1) // 2, dim - 2), weights)
 
 
 def given_neighbours(correlation: Array, neighbours: "Neighbours") -> Partials:
@@ -61,8 +60,8 @@ def given_neighbours(correlation: Array, neighbours: "Neighbours") -> Partials:
         [*neighbours.of_pair(i, j), i, j] for i, j in zip(first.tolist(), second.tolist(), strict=True)
     ]
     values[first, second] = values[second, first] = _of_last_two(ridged, families)
-    given[first, second] = given[second, first] = [len(family) - 2 for family in families]
-    return Partials(values, given, weights)
+    given[first, second] = [len(family) - 2 for family in families]
+    return Partials(values, given[np.triu_indices(dim, 1)], weights)
 
 
 class Neighbours:

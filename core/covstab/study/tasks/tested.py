@@ -132,7 +132,7 @@ class TestedNetwork:
             streams = Streams(f"{self._stream_name}/dropped/{dropped}", range(draws))
             correlations = order_agreement(self._test, kept, streams)
             low = np.quantile(correlations, 0.05, method="lower")
-            stable = stable and low >= STABLE_CORRELATION
+            stable = stable and bool(low >= STABLE_CORRELATION)
             yield {
                 "dropped": dropped,
                 "rows": kept,
