@@ -46,7 +46,8 @@ LENIENCE = 30.0  # Squared violations within this multiple of the squared residu
 OPTIMISM = 0.15  # The residual is expected to be this share of the last sweep's change.
 SLOW = 0.4  # Sweeps are slow if each keeps more than this share of the last one's change.
 RESTLESS = 4.0  # A column is restless if its squared move is this many times the mean.
-REVISITS = 0.3  # The share of a sweep's work that may go to revisiting the restless.
+DOMINANT = 0.3  # The restless are revisited if they make up this share of the squared change,
+SETTLED = 0.1  # until their change is this share of the sweep's, or they have cost as much as a sweep.
 
 
 @called
@@ -68,7 +69,10 @@ def sweep(
     """
     W, K, shadow, active = matrices[DUAL], matrices[PRECISION], singles[SHADOW], indices[ACTIVE]
     b, target, sign, w = vectors[COEFFICIENTS], vectors[TARGET], vectors[SIGN], vectors[COLUMN]
-    change, shadowed = 0.0, False
+    change, shadowed, mean_schur = 0.0, False, 0.0
+    if relaxation > 1:
+        for j in range(size):
+            mean_schur += 1 / (size * K[j, j])
     for j in range(size):
         if least_move > 0 and vectors[MOVED, j] < least_move:
             continue
@@ -122,7 +126,10 @@ def sweep(
                     b[p] = vectors[EXCESS, active[p]] / (count - solved)
                 break
 
-        # Write the column, overshooting it by `relaxation`.
+        # Write the column, and overshoot. One that others nearly determine crawls, so it goes further.
+        overshoot = relaxation
+        if schur < 0.5 * mean_schur:
+            overshoot = max(relaxation, 2 / (1 + math.sqrt(schur / (2 * mean_schur))))
         row[j] = 1 / schur
         for p in range(count):
             row[active[p]] = -b[p] * row[j]
@@ -130,7 +137,7 @@ def sweep(
         for q in range(0, size, LANES):
             old, low, high = load(W[j], q), load(lower, q), load(upper, q)
             move = clip(load(w, q), low, high) - old
-            store(w, q, clip(old + relaxation * move, low, high))
+            store(w, q, clip(old + overshoot * move, low, high))
             store(W[j], q, load(w, q))
             sums += move * move
         change += total(sums) / schur
@@ -151,7 +158,7 @@ def relax(relaxation: float, rate: float) -> float:
     if not (relaxation - 1) ** 0.75 < rate < 1:
         return relaxation
     jacobi = (rate + relaxation - 1) ** 2 / (rate * relaxation**2)
-    return min(2 / (1 + math.sqrt(1 - jacobi)), relaxation + 0.3, 1.8)
+    return min(2 / (1 + math.sqrt(1 - jacobi)), relaxation + 0.3, 1.65)
 
 
 @inlined
@@ -166,7 +173,7 @@ def count_revisits(moves: Array, size: int, least_move: float) -> int:
         if moves[j] >= least_move:
             count += 1
             restless += moves[j]
-    return int(REVISITS * size / count) if restless > REVISITS * everything else 0
+    return size // count if restless > DOMINANT * everything else 0
 
 
 @inlined
@@ -201,6 +208,6 @@ def ascend(
                 left = sweep(
                     matrices, vectors, singles, indices, size, least_move, left, relaxation, careful, effort
                 )
-                if not left > 0.1 * change:
+                if not left > SETTLED * change:
                     break
     return residual, sweeps
