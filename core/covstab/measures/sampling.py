@@ -128,22 +128,30 @@ class _Influence:
         cross = scored.T @ self._fitted
         normal = np.block([[np.diag(scored.sum(axis=0)), cross], [cross.T, self._fitted.T @ self._fitted]])
         self._inverse = np.linalg.pinv(normal, rtol=1e-10, hermitian=True)
-        self._regressors = np.hstack([scored, self._fitted])
-        # How much of a replicate's own variance passes for that of the groups, beyond its due in the mean.
-        self._gain = self._variance(self._regressors @ self._inverse).sum() - 1 / len(scored)
 
     def variance(self, residuals: Array, by_rows: Array) -> Array:
         """That of a + b. The noise in b is taken out, but not so far as to fall below what the rows show."""
-        values = residuals.sum(axis=2)
-        effects = np.hstack([residuals.sum(axis=1), values @ self._fitted]) @ self._inverse
         replicates, groups = self._scored.shape
-        unexplained = np.square(values - effects @ self._regressors.T).sum(axis=1) / (replicates - groups)
+        effects = self._effects_of_each(residuals).sum(axis=1, keepdims=True)
+        as_scored, as_fitted = np.split(effects, 2, axis=2)
+        explained = self._scored * (as_scored + np.vecdot(as_fitted, self._fitted)[:, :, None])
+        unexplained = (residuals - explained) * np.sqrt(replicates / (replicates - groups))
         whole = self._variance(effects)
-        return np.maximum(whole - self._gain * unexplained, np.minimum(whole, ROWS_FLOOR * by_rows))
+        noise = self._variance(self._effects_of_each(unexplained))
+        monte_carlo = _variance_of_mean(unexplained.sum(axis=2))
+        return np.maximum(whole - noise + monte_carlo, np.minimum(whole, ROWS_FLOOR * by_rows))
+
+    def _effects_of_each(self, parts: Array) -> Array:
+        """What each replicate adds to a and b, side by side."""
+        return (
+            np.concatenate([parts, parts.sum(axis=2, keepdims=True) * self._fitted], axis=2) @ self._inverse
+        )
 
     def _variance(self, effects: Array) -> Array:
-        as_scored, as_fitted = np.split(effects, 2, axis=1)
-        return _variance_of_mean((as_scored + as_fitted)[:, self._scored.any(axis=0)])
+        """That of the mean of a + b over the groups, summed over the second axis."""
+        as_scored, as_fitted = np.split(effects, 2, axis=2)
+        both = (as_scored + as_fitted)[:, :, self._scored.any(axis=0)]
+        return both.var(axis=2, ddof=1).sum(axis=1) / both.shape[2]
 
 
 def _persistence(deviations: Array) -> Array:
