@@ -37,7 +37,7 @@ def conclude(parent, settings, id):
 
 def concluding(cells):
     spec = TINY | {"replications": 100_000, "sample_sizes": list(range(5, 5 + cells))}
-    spec |= {"models": [NORMAL | {"dim": 2}], "losses": ["frobenius", "stein"]}
+    spec |= {"models": [NORMAL | {"dim": 2}], "losses": ["frobenius_covariance", "stein"]}
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings(state=folder)
         state = StateFolder(settings.state)

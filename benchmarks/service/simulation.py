@@ -42,15 +42,18 @@ READ_SECONDS = 2e-8
 SWEEP_SECONDS = 600
 
 
-def sweep(core_seconds, dim=400):
+def sweep(core_seconds, dim=600):
     """Twenty cells of glasso and the sample covariance, with as many replications as take that long."""
     spec = {
         "sample_sizes": list(range(2 * dim, 2 * dim + 20)),
         "models": [NORMAL | {"dim": dim}],
         "contaminations": [{"kind": "outlier_cells", "levels": [0.02]}],
         "estimators": ["sample", {"kind": "glasso", "lam": 0.1}],
+        "losses": ["frobenius_covariance"],
+        "statistics": ["covariance"],
     }
-    per_replication = Plan(load_spec(spec, replications=1)).seconds
+    fewer, more = (Plan(load_spec(spec, replications=each)).seconds for each in (100, 200))
+    per_replication = (more - fewer) / 100
     return Plan(load_spec(spec, replications=max(round(core_seconds / per_replication), 1)))
 
 
@@ -153,14 +156,12 @@ def duration(plan, engine, clock, small=None):
     return [seconds[each] for each in began]
 
 
-def simulate(cores):
-    small = Plan(load_spec("quickstart"))
-    for bias in (1, 1 / 3, 3):
-        plan = sweep(cores * SWEEP_SECONDS / bias)
-        engine = SimulatedEngine(cores, Costs([plan, small], bias))
-        seconds, passing = duration(plan, engine, engine.clock, small)
-        use = engine.busy_seconds / (cores * seconds)
-        print(f"{cores:5} {bias:13.2f} {engine.tasks:8,} {use:6.1%} {passing:8.1f} s", flush=True)
+def simulate(cores, bias):
+    plan, small = sweep(cores * SWEEP_SECONDS / bias), Plan(load_spec("quickstart"))
+    engine = SimulatedEngine(cores, Costs([plan, small], bias))
+    seconds, passing = duration(plan, engine, engine.clock, small)
+    use = engine.busy_seconds / (cores * seconds)
+    print(f"{cores:5} {bias:13.2f} {engine.tasks:8,} {use:6.1%} {passing:8.1f} s", flush=True)
 
 
 def check(parent, cores):
@@ -187,8 +188,11 @@ def main():
         return
     print(f"Simulated: a sweep of {SWEEP_SECONDS} s on all the cores, and the quickstart in its middle.")
     print("cores real/estimate    tasks    use  quickstart")
-    for cores in [int(each) for each in sys.argv[1:]] or (10, 100, 1000, 5000):
-        simulate(cores)
+    sizes = [int(each) for each in sys.argv[1:]] or [10, 100, 1000, 5000]
+    for cores in sizes:
+        simulate(cores, 1)
+    for bias in 3, 1 / 3:
+        simulate(sizes[-1], bias)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ DRIVER_SECONDS = 2.5e-3
 """A little more than the driver spends on a task."""
 DRIVER_MARGIN = 4
 """Tasks grow with the cluster, so that the driver keeps up even if they take a third of their estimate."""
-TASKS_LEFT_PER_CORE = 4
+TASKS_LEFT_PER_CORE = 2
 
 
 class Pace:
