@@ -9,7 +9,7 @@ from covstab.data.source import DataSource, Origin, located
 from covstab.engine.threads import ThreadEngine
 from covstab.errors import DataError, InputError
 from covstab.estimators.polychoric import ordinal_columns
-from covstab.models.held_out import count_folds, count_passes
+from covstab.models.held_out import count_folds, count_passes, count_windows
 from covstab.running import run_plan
 from covstab.spec.spec import Spec, parse_spec
 from covstab.spec.validation import parse
@@ -31,6 +31,8 @@ MOST_GLASSO_DIM = 2500
 BUDGET_SECONDS = 20.0
 """Of one core, by the estimators' own rough costs. Past it there are fewer replicates."""
 FEWEST_WINDOWS = 8
+SERIES_WINDOWS = 20
+"""Where the rows are not returns, and so have no usual holding period."""
 
 # From this many rows a year: the rows that a fit gets, and the rows that it is held for.
 _WINDOWS = ((200, 250, 63), (40, 156, 13), (10, 120, 12), (0, 40, 4))
@@ -102,11 +104,9 @@ def prepare_assessment(
     if dataset.ordered:
         hold = _hold(dataset, n, max(affordable, FEWEST_WINDOWS))
         document["models"] = [{"kind": "walk_forward", "data": data, "hold": hold}]
+        document["replications"] = count_windows(count, n, hold)
     else:
-        # Short of all the passes, one tells nearly as much as several.
-        folds = count_folds(count, n)
-        every_pass = folds * count_passes(count, n)
-        document["replications"] = replications or (every_pass if every_pass <= affordable else folds)
+        document["replications"] = replications or _count_replicates(count, n, affordable)
     spec = parse_spec(document)
     return Assessment(spec, {spec.sources()[0]: dataset})
 
@@ -147,9 +147,16 @@ def _hold(dataset: Dataset, n: int, most_windows: int) -> int:
     """The usual one, or more if there would be too many windows, or less in a short file."""
     scored = len(dataset.rows) - n
     if not _has_returns(dataset):
-        return max(scored // min(most_windows, 20), 2)
+        return max(scored // min(most_windows, SERIES_WINDOWS), 2)
     hold = max(min(_usual_window(dataset)[1], scored // 3), 2)
     return hold if scored // hold <= most_windows else scored // most_windows
+
+
+def _count_replicates(count: int, n: int, affordable: int) -> int:
+    """Every pass of folds, or else one, which tells nearly as much as several."""
+    folds = count_folds(count, n)
+    every_pass = folds * count_passes(count, n)
+    return every_pass if every_pass <= affordable else folds
 
 
 def _candidates(dataset: Dataset, n: int, ordinal: float) -> list[Entry]:
