@@ -87,7 +87,11 @@ def test_bounds_appear_where_they_are_proved_with_their_constants(center):
             glasso | {"standardize": True},
             glasso | {"penalize_diagonal": False},
         ],
-        statistics=[*examples(AnyStatistic), {"kind": "portfolio_value", "target": 0}],
+        statistics=[
+            *examples(AnyStatistic),
+            {"kind": "portfolio_value", "target": 0},
+            {"kind": "portfolio_value", "short": True},
+        ],
     )
     table = covstab.run(study).stability.query("level > 0").dropna(subset="bound")
     moments = 2 + center * 2 * np.sqrt(2) * stats.chi(2).mean()

@@ -37,9 +37,9 @@ def ascend(respond: Respond, starts: Array, steps: int) -> tuple[float, Array]:
     heights = np.nan_to_num(heights, nan=-np.inf)
     strides, idle = np.ones(len(states)), np.zeros(len(states))
     steps -= len(states)
-    places = len(states)
+    breadth = len(states)
     while steps > 0:
-        leaders = np.argsort(-heights, kind="stable")[:places]
+        leaders = np.argsort(-heights, kind="stable")[:breadth]
         is_climbing = (idle < 2) & (strides > _SHORTEST) & np.isfinite(heights)
         climbing = leaders[is_climbing[leaders]][:steps]
         if not len(climbing):
@@ -55,6 +55,6 @@ def ascend(respond: Respond, starts: Array, steps: int) -> tuple[float, Array]:
         states[moved], responses[moved] = tried[has_gained], next_responses[has_gained]
         heights[moved] = reached[has_gained]
         steps -= len(climbing)
-        places = max(places * 3 // 4, min(places, steps // _STEPS_TO_SETTLE), 1)
+        breadth = max(breadth * 3 // 4, min(breadth, steps // _STEPS_TO_SETTLE), 1)
     best = heights.argmax()
     return float(heights[best]), states[best]

@@ -14,7 +14,7 @@ from covstab.measures.worst.harms import Harm, Measure
 from covstab.measures.worst.limits import limit_at, limit_derivative
 from covstab.models.sample import Sample
 
-_MOST_STEPS = 400
+_MOST_STEPS = 300
 _INSIDE = np.array([1.0, 0.75, 0.5, 0.25, 0.0])
 """Shares of the radius. Rows near the mean shrink the covariance, which can harm more than any far row."""
 

@@ -112,13 +112,13 @@ def _of_eigenvalues(weights: Array, estimate: Estimate) -> Derivative:
     """An eigenvalue moves by q'Eq, where q is its eigenvector."""
     values, vectors = np.linalg.eigh(estimate.covariance)
     values, vectors = values[:, ::-1], vectors[:, :, ::-1]
-    is_used = weights.any(axis=0)
+    is_used = np.abs(weights).sum(axis=0) > 0
     ties_next = -np.diff(values) <= TIGHT * (values[:, 1:] + TIGHT * values[:, :1])
     kink = bool((ties_next & (is_used[:-1] | is_used[1:])).any())
     weights, vectors = weights[:, is_used], vectors[:, :, is_used]
 
     def forward(mean: Array, matrix: Array) -> Array:
-        return np.vecdot(vectors, matrix @ vectors, axis=1) @ weights.T
+        return np.vecdot(vectors.mT, vectors.mT @ matrix) @ weights.T
 
     def adjoint(slopes: Array) -> tuple[Array, Array]:
         return np.zeros((len(slopes), estimate.dim)), vectors * (slopes @ weights)[:, None] @ vectors.mT
@@ -172,7 +172,7 @@ def _inverse_of_conditions(covariance: Array, constraints: Array, is_free: Mask)
     system[:, :dim, :dim] = covariance
     system[:, dim:, :dim] = constraints
     system[:, :dim, dim:] = constraints.mT
-    is_kept = np.hstack([is_free, np.repeat(is_free.any(axis=1)[:, None], size - dim, axis=1)])
+    is_kept = np.hstack([is_free, np.repeat(is_free.any(axis=1, keepdims=True), size - dim, axis=1)])
     # In units of each asset's risk, with constraints of length 1, a small eigenvalue means singular.
     risks = scales(covariance)
     lengths = np.linalg.norm(constraints * (is_free / risks)[:, None], axis=-1)

@@ -14,7 +14,10 @@ COVERED = 0.99
 
 
 class Ellipsoid:
-    """The offsets `root @ z` from the mean, for z in the unit ball. A singular population has a flat one."""
+    """The offsets `root @ z` from the mean, for each *place* z in the unit ball.
+
+    A singular population has a flat one.
+    """
 
     def __init__(self, population: Population, size: float = 1.0) -> None:
         values, vectors = np.linalg.eigh(unit_diagonal(population.covariance))

@@ -45,7 +45,9 @@ def influential_rows(estimator: Estimator, observed: Observed, fit: Estimate) ->
 
     def move_of(row: int) -> float:
         """A kept row is left out of the base, and a row that was set aside is put back."""
-        return base.distance(refit(rows[is_kept ^ (np.arange(len(rows)) == row)]))
+        is_fitted = is_kept.copy()
+        is_fitted[row] = not is_kept[row]
+        return base.distance(refit(rows[is_fitted]))
 
     screens = np.array([base.screen(view) for view in _views(estimator, deviations)])
     if not isinstance(estimator, ScatterEstimator) or estimator.half_life:
@@ -82,9 +84,8 @@ class _Base:
             own, other = self._ridged, self._with_ridge(other)
         if other.precision_failures:
             return np.nan
-        return float(
-            np.sqrt(abs(np.vdot(other.covariance - own.covariance, own.precision - other.precision)))
-        )
+        squared = np.vdot(other.covariance - own.covariance, own.precision - other.precision)
+        return float(np.sqrt(max(squared, 0.0)))
 
     def whitened(self, deviations: Array) -> Array:
         return deviations @ np.linalg.cholesky(self._precision)

@@ -60,7 +60,7 @@ class WorstRows(Aimed):
         """The offset from the mean."""
         ellipsoid = Ellipsoid(population, self.size[0])
         attack = Attack(population, observed, ellipsoid, self.harm, n, level, streams)
-        return ellipsoid.root @ worst_place(attack, estimator, seconds=6 + population.dim / 25)
+        return ellipsoid.root @ worst_place(attack, estimator, seconds=4 + population.dim / 50)
 
     def couple_to(self, population: Population, point: Array) -> Coupling:
         def replace(clean: Sample, streams: Streams) -> Array:

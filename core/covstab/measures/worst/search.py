@@ -79,12 +79,11 @@ def _guides(estimator: Estimator) -> list[ScatterEstimator]:
 def _guesses(attack: Attack, guides: list[ScatterEstimator], measure: Measure, seconds: float) -> Array:
     """Where the time is too short for all guides to climb, the first that has an answer gets it all."""
     is_short = seconds < 6 * sum(step_seconds(guide, attack.population.dim) for guide in guides)
+    share = seconds if is_short else seconds / len(guides)
     guesses = []
     for guide in guides:
         with suppress(NoSolutionError):
-            guesses.append(
-                worst_for_limit(attack, guide, measure, seconds / (1 if is_short else len(guides)))
-            )
+            guesses.append(worst_for_limit(attack, guide, measure, share))
             if is_short:
                 break
     return np.array(guesses) if guesses else np.eye(1, attack.ellipsoid.rank)

@@ -8,6 +8,7 @@ vector u moves along a unit vector v. The search alternates between the push and
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,11 +46,17 @@ def sensitivities(
         return found
     with np.errstate(all="ignore"), suppress(CovstabError):
         limit = _Limit(estimator, observed)
-        for number, statistic in enumerate(statistics):
+        for index, statistic in enumerate(statistics):
             with suppress(CovstabError, np.linalg.LinAlgError):  # The second comes of an overflow.
-                found[number] = limit.sensitivity(statistic)
+                found[index] = limit.sensitivity(statistic)
     found[~np.isfinite(found)] = np.nan
     return found
+
+
+class _Effort(NamedTuple):
+    starts: int
+    """Of each kind."""
+    steps: int
 
 
 class _Limit:
@@ -71,7 +78,7 @@ class _Limit:
         if failures := statistic.evaluate(self._fit)[1]:
             raise NoSolutionError(failures[0])
         derivative = statistic_derivative(statistic, self._fit).after(self._derivative)
-        steps = 24 if self._is_wide else 120 if derivative.kink else 200
+        effort = self._effort(derivative)
 
         def respond(pushes: Array) -> tuple[Array, Array]:
             piece = self._beside(statistic, pushes) if derivative.kink else derivative
@@ -80,13 +87,21 @@ class _Limit:
             return statistic.norm(moves, self._dim), self._steepest(*piece.adjoint(slopes), pushes)
 
         if statistic.size(self._dim) > 1:
-            return ascend(respond, self._starts(statistic, derivative), steps)[0], derivative.kink
+            starts = self._starts(statistic, derivative, effort.starts)
+            return ascend(respond, starts, effort.steps)[0], derivative.kink
         # A scalar has one linear function, so a smooth piece needs no search.
         push = self._steepest(*derivative.adjoint(np.ones((1, 1))), np.ones((1, 2, self._dim)))
         slope = abs(derivative.forward(*self._change(push)).item())
         if derivative.kink:
-            slope = max(slope, ascend(respond, np.vstack([push, push * [[1], [-1]]]), steps)[0])
+            slope = max(slope, ascend(respond, _with_reverses(push), effort.steps)[0])
         return slope, derivative.kink
+
+    def _effort(self, derivative: Derivative) -> _Effort:
+        if self._is_wide:
+            return _Effort(starts=1, steps=24)
+        if derivative.kink:  # Each step then takes a fit.
+            return _Effort(starts=3, steps=120)
+        return _Effort(starts=6, steps=200)
 
     def _change(self, pushes: Array) -> tuple[Array, Array]:
         """Of the mean and the scatter, for each unit of input distance."""
@@ -123,24 +138,28 @@ class _Limit:
         direction = np.where(gradient.any(axis=1, keepdims=True), unit(gradient), place)
         return np.stack([place, direction], axis=1) @ vectors.mT
 
-    def _starts(self, statistic: Statistic, derivative: Derivative) -> Array:
+    def _starts(self, statistic: Statistic, derivative: Derivative, count: int) -> Array:
         """Pushes along the extreme eigenvectors, along axes, at random, and steepest for random functions."""
         dim, generator = self._dim, fixed_generator("sensitivity")
-        count = 1 if self._is_wide else 3 if derivative.kink else 6
         extremes = np.linalg.eigh(self._fit.covariance[0])[1].T[[0, -1]]
         axes = np.eye(dim)[np.argsort(-diagonal(self._metric))[:count]]
         # One variable against all the others, as a portfolio's weights and MTP2's signs favour.
         against = np.vstack([axes[:1], np.eye(dim)[generator.permutation(dim)[: count - 1]]])
         contrasts = unit(against - 1 / np.sqrt(dim + 1))
         directions = np.vstack([extremes, axes, contrasts, unit(generator.normal(size=(count // 2, dim)))])
-        places = directions
+        places: Array = directions
         if self._centre.any():
             places = unit(directions * np.copysign(1, -directions @ self._centre)[:, None] - self._centre)
         slopes = generator.normal(size=(count, statistic.size(dim)))
         slopes = derivative.forward(*derivative.adjoint(slopes))
         steepest = self._steepest(*derivative.adjoint(unit(slopes)), np.ones((count, 2, dim)))
         pushes = np.vstack([np.stack([places, directions], axis=1), steepest])
-        return np.vstack([pushes, pushes * [[1], [-1]]]) if derivative.kink else pushes
+        return _with_reverses(pushes) if derivative.kink else pushes
+
+
+def _with_reverses(pushes: Array) -> Array:
+    """At a kink, a push and its reverse have different slopes."""
+    return np.vstack([pushes, pushes * [[1], [-1]]])
 
 
 def _farthest(scales: Array, offsets: Array, near: Array) -> Array:

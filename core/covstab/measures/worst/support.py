@@ -19,7 +19,7 @@ _MOST_UNKNOWNS = 4000
 def is_worth_factoring(support: Mask) -> bool:
     """Whether one factor costs less than the conjugate gradients of a few right-hand sides."""
     dim = len(support)
-    unknowns = (np.count_nonzero(support) + dim) // 2
+    unknowns = (int(np.count_nonzero(support)) + dim) // 2
     return unknowns <= min(200 + 8 * dim, _MOST_UNKNOWNS)
 
 
