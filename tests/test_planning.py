@@ -41,6 +41,11 @@ def test_the_command_saves_the_table(pilot, tmp_path):
     assert table["recall"].iloc[0] < 0.8 <= table["recall"].iloc[-1]
 
 
+def test_a_larger_lam_gives_weaker_edges_which_take_more_rows(pilot):
+    plans = [covstab.plan_sample_size(pilot[:500], lam=lam, replications=5, workers=1) for lam in (0.1, 0.3)]
+    assert 2 * plans[0].n < plans[1].n
+
+
 def test_a_goal_that_means_nothing_is_refused(pilot):
     with pytest.raises(covstab.DataError, match=r"no fitted edge is above 0\.9; the strongest is 0\.4"):
         covstab.plan_sample_size(pilot[:2000], above=0.9)

@@ -34,6 +34,7 @@ class Goal(Strict):
     above: Annotated[float, Field(ge=0, lt=1)]
     recall: Annotated[float, Field(gt=0, lt=1)]
     method: Literal["trusted", "ebic"]
+    lam: Annotated[float, Field(gt=0, lt=1)] | None
     replications: Annotated[int, Field(ge=2)] | None
     seed: Seed
 
@@ -76,6 +77,7 @@ def plan_sample_size(
     above: float = 0.1,
     recall: float = 0.8,
     method: Literal["trusted", "ebic"] = "trusted",
+    lam: float | None = None,
     replications: int | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -83,11 +85,12 @@ def plan_sample_size(
 ) -> SampleSizePlan:
     """The n at which `method` finds the share `recall` of the edges whose size is above `above`.
 
-    Files are simulated from the network fitted to `data`, with its own margins. `replications` is the number
-    of files of each size. `options` say how to read the data, as in `read_table`.
+    Files are simulated from glasso's fit to `data`, with its own margins. `lam` is that fit's penalty on the
+    correlations, which by default EBIC chooses. `replications` is the number of files of each size. `options`
+    say how to read the data, as in `read_table`.
     """
-    asked = {"above": above, "recall": recall, "method": method, "replications": replications, "seed": seed}
-    goal = parse(Goal, asked)
+    asked = {"above": above, "recall": recall, "method": method, "lam": lam}
+    goal = parse(Goal, asked | {"replications": replications, "seed": seed})
     studies = _Studies(parse(DataSource, located(data) | options), goal, workers)
     edges, sought = studies.true_edges()
     curve = _curve(studies, _first_guess(sought, studies.dim, goal.recall), goal.recall)
@@ -117,13 +120,13 @@ class _Studies:
         truth = Truth(design.models[0].part.build(self.dim, design.tables)).exact
         sizes, above = np.abs(truth.partial_correlations), self._goal.above
         if not truth.edges.any():
-            raise DataError("the network fitted to the file has no edges, so a plan needs a larger pilot")
+            raise DataError(
+                "the network fitted to the file has no edges; use more rows, or give a smaller lam"
+            )
         if sizes.max() <= above:
             raise DataError(f"no fitted edge is above {above:g}; the strongest is {sizes.max():.3f}")
         if truth.edges.all():
-            raise DataError(
-                "the network fitted to the file joins every pair, so there is no graph to recover"
-            )
+            raise DataError("the network fitted to the file joins every pair, so give a larger lam")
         return int(truth.edges.sum()), sizes[edges_above(truth, above)]
 
     def measure(self, sizes: Iterable[int], seed: int | None = None) -> pd.DataFrame:
@@ -137,16 +140,18 @@ class _Studies:
         return table
 
     def _plan(self, sizes: list[int], seed: int) -> Plan:
-        goal = self._goal
+        goal, glasso = self._goal, network_estimator(self._dataset.rows)
+        model = {"kind": "fitted", "data": self._source}
+        if goal.lam is not None:
+            fixed = {"lam": [goal.lam], "standardize": True, "penalize_diagonal": False}
+            model["estimator"] = glasso.model_copy(update=fixed)
         spec = parse_spec(
             {
                 "seed": seed,
                 "replications": goal.replications or int(np.clip(1500 / self.dim, 5, 100)),
                 "sample_sizes": sizes,
-                "models": [{"kind": "fitted", "data": self._source}],
-                "estimators": [
-                    "trusted_edges" if goal.method == "trusted" else network_estimator(self._dataset.rows)
-                ],
+                "models": [model],
+                "estimators": ["trusted_edges" if goal.method == "trusted" else glasso],
                 "losses": [
                     {"kind": "edge_recall", "above": goal.above},
                     *(f"edge_{measure}" for measure in _MEASURES[1:]),

@@ -4,7 +4,7 @@ from scipy.stats import spearmanr
 
 from benchmarks.networks.sources import files
 from covstab.measures.evidence import EdgeTest, Evidence
-from covstab.measures.strengths import order_agreement, strength_interval, strengths
+from covstab.measures.strengths import least_agreement, order_agreement, strength_interval, strengths
 
 
 def test_a_strength_sums_the_sizes_of_the_discovered_edges():
@@ -32,3 +32,11 @@ def test_agreement_is_spearmans_with_the_test_of_the_kept_rows():
     expected = spearmanr(strengths(test.evidence), strengths(EdgeTest(kept).evidence)).statistic
     assert order_agreement(test, 2000, [np.random.default_rng(5)]) == pytest.approx([expected], abs=0.01)
     assert order_agreement(test, 3, [np.random.default_rng(5)]) == [0]
+
+
+def test_the_bound_from_one_draw_holds_for_the_others():
+    test = EdgeTest(next(files("Gaussian", "random", 100, 800, 1, seed=0))[0])
+    correlations = order_agreement(test, 600, map(np.random.default_rng, range(60)))
+    bounds = np.array([least_agreement(correlations[[draw]], 100) for draw in range(60)])
+    assert np.mean(correlations[:, None] >= bounds) >= 0.95
+    assert least_agreement(correlations, 100) == np.sort(correlations)[2]

@@ -65,7 +65,7 @@ def given_neighbours(correlation: Array, neighbours: "Neighbours") -> Partials:
 
 
 class Neighbours:
-    """Each variable's predictors, by forward selection, in a sample worth `rows` independent Gaussian ones."""
+    """Each variable's predictors, by forward selection. `rows` is the effective size of the sample."""
 
     def __init__(self, correlation: Array, rows: float) -> None:
         from scipy.special import stdtrit

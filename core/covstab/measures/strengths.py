@@ -1,6 +1,7 @@
 """A variable's strength, which is the sum of the sizes of its partial correlations, and how sure it is."""
 
 from collections.abc import Iterable
+from statistics import NormalDist
 
 import numpy as np
 
@@ -56,3 +57,15 @@ def order_agreement(test: EdgeTest, kept: int, generators: Iterable[np.random.Ge
             picks = generator.choice(n, kept, replace=False)
         parts.append(strengths(test.on_part(picks)))
     return unit_diagonal(np.cov(midranks(np.array([whole, *parts]))))[0, 1:]
+
+
+def least_agreement(correlations: Array, dim: int) -> float:
+    """What 95% of all draws would reach.
+
+    Too few draws to show that get Fisher's bound, on half the variables since an edge moves both its ends.
+    """
+    least = float(np.quantile(correlations, 0.05, method="lower"))
+    if len(correlations) >= 20:
+        return least
+    reach = NormalDist().inv_cdf(0.95) * np.sqrt((1 + 1 / len(correlations)) * 2 / dim)
+    return min(least, float(np.tanh(np.arctanh(correlations.mean().clip(-0.9999, 0.9999)) - reach)))

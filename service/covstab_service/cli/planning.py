@@ -21,6 +21,7 @@ TABLE = "sample_sizes.csv"
     type=click.Choice(["trusted", "ebic"]),
     help="Found means trusted by the edge test, or selected by glasso with EBIC.  [default: trusted]",
 )
+@click.option("--lam", type=float, help="The penalty of the fit taken as the truth.  [default: by EBIC]")
 @click.option("--replications", type=int, help="Files of each size.  [default: from the number of columns]")
 @click.option("--seed", type=int, help="Decides every random draw.")
 @click.option("--out", type=FOLDER, metavar="DIR", help="Where the table goes.  [default: results/NAME-plan]")

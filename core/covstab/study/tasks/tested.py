@@ -8,7 +8,7 @@ import numpy as np
 from covstab.arrays import Array
 from covstab.estimators.estimate import Estimate
 from covstab.measures.evidence import EdgeTest
-from covstab.measures.strengths import order_agreement, strength_interval, strengths, totals
+from covstab.measures.strengths import least_agreement, order_agreement, strength_interval, strengths, totals
 from covstab.models.populations import LocationScale
 from covstab.models.sample import Sample
 from covstab.models.streams import Streams
@@ -131,8 +131,8 @@ class TestedNetwork:
             kept = max(round((1 - dropped) * len(self._rows)), 1)
             streams = Streams(f"{self._stream_name}/dropped/{dropped}", range(draws))
             correlations = order_agreement(self._test, kept, streams)
-            low = np.quantile(correlations, 0.05, method="lower")
-            stable = stable and bool(low >= STABLE_CORRELATION)
+            low = least_agreement(correlations, self.evidence.dim)
+            stable = stable and low >= STABLE_CORRELATION
             yield {
                 "dropped": dropped,
                 "rows": kept,
