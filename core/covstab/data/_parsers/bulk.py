@@ -54,7 +54,8 @@ def read_bulk(file: IO[bytes], options: ReadOptions, max_bytes: int, notes: Note
     first, last = int(rows[0]), int(rows[-1])
     one_table = "table" not in seen.understood and not any(first < line <= last for line in seen.skipped)
     spans_both_ends = first + 2 < len(head) <= last
-    if not one_table or not spans_both_ends or len(grid) != len(head) + len(tail) or "16" in text.encoding:
+    whole_lines = len(grid) == len(head) + len(tail) and text.encoding in ("utf_8", "cp1252")
+    if not (one_table and spans_both_ends and whole_lines):
         raise IrregularError
 
     width = int(grid.widths[first])
@@ -71,14 +72,16 @@ def read_bulk(file: IO[bytes], options: ReadOptions, max_bytes: int, notes: Note
         raise IrregularError("A line has more fields than the table has columns.")
 
     count = spans[-1].first + spans[-1].lines
-    unseen = count - (last + 1 - first)
+    unseen = count - (last + 1 - first)  # The lines between the two ends.
     seen.skipped = [line + unseen if line > len(head) else line for line in seen.skipped]
     notes.extend(seen)
+
+    def column(number: int) -> pa.Array | pa.ChunkedArray:
+        return labels[number] if number in labels else pa.array(numbers[number], from_pandas=True)
+
     return replace(
         ends,
-        column=lambda number: (
-            labels[number] if number in labels else pa.array(numbers[number], from_pandas=True)
-        ),
+        column=column,
         lines=range(first + 1, first + 1 + count) if kept is None else kept,
         numbers=numbers[: len(ends.names)],
         unread=list(labels),
@@ -108,19 +111,22 @@ def _types(
     """What each column holds in a sample of rows, and whether its numbers are plain."""
     gaps = cells.are_missing(sample, options.missing)
 
-    def columns_of(pattern: str) -> Mask:
-        matches = cells.mask(pc.match_substring_regex(sample, pattern)) | gaps
-        return np.logical_and.reduce(matches.reshape(-1, width), axis=0)
+    def in_every_row(flags: Mask) -> Mask:
+        return np.logical_and.reduce(flags.reshape(-1, width), axis=0)
 
-    numeric = columns_of(rf"^ *[-+]?\d*[{',' if decimal == 'comma' else '.'}]?\d+([eE][-+]?\d+)? *$")
-    plain = 2 * numeric.sum() > width or width <= 3
-    if not plain or not numeric.any():  # Text would outweigh the numbers, unless it is numbers too.
-        spelled = np.logical_and.reduce((cells.are_numbers(sample) | gaps).reshape(-1, width), axis=0)
-        numeric, plain = spelled, bool((spelled == numeric).all())
-    numeric &= ~cells.mask(pc.match_substring_regex(sample, _CODE)).reshape(-1, width).any(axis=0)
-    dated = columns_of(_ISO_DATE) & (not options.transpose)
-    kinds = zip(numeric.tolist(), dated.tolist(), strict=True)
-    return [NUMBER if is_number else DATE if is_date else TEXT for is_number, is_date in kinds], bool(plain)
+    def matching(pattern: str) -> Mask:
+        return cells.mask(pc.match_substring_regex(sample, pattern))
+
+    point = "," if decimal == "comma" else "."
+    plain = in_every_row(gaps | matching(rf"^ *[-+]?\d*[{point}]?\d+([eE][-+]?\d+)? *$"))
+    # A few columns of spelled numbers, such as 5%, can wait as text. Many would outweigh the numbers.
+    numeric = plain if plain.mean() >= 0.5 else in_every_row(gaps | cells.are_numbers(sample))
+    numeric = numeric & in_every_row(~matching(_CODE))
+    types = [NUMBER if is_number else TEXT for is_number in numeric]
+    if not options.transpose:
+        for number in np.flatnonzero(~numeric & in_every_row(gaps | matching(_ISO_DATE))):
+            types[number] = DATE
+    return types, bool(plain[numeric].all())
 
 
 def _spans(file: IO[bytes], start: int, stop: int, row_bytes: int, max_bytes: int) -> list[_Span]:

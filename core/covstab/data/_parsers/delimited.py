@@ -84,10 +84,14 @@ def read_text(content: bytes, options: ReadOptions, max_bytes: int, notes: Notes
     width = max((width for width in widths if width > 1), key=lambda width: (widths[width], width), default=1)
     check_width(width)
     # Arrow pads an empty line to the full width.
-    count = max(data.count(b"\n"), data.count(b"\r"))
+    count = count_lines(data)
     check_size(8 * width * count, max_bytes)
     check_room_for_cells(len(data), width * count, count, max_bytes)
     return DelimitedText(data, encoding, separator, width)
+
+
+def count_lines(text: bytes) -> int:
+    return max(text.count(b"\n"), text.count(b"\r"))
 
 
 def single_spaced(text: bytes) -> bytes:

@@ -15,7 +15,7 @@ import pyarrow as pa
 from covstab.data._parsers.arrays import read_npy
 from covstab.data._parsers.batches import IrregularError
 from covstab.data._parsers.bulk import read_bulk
-from covstab.data._parsers.delimited import read_text
+from covstab.data._parsers.delimited import count_lines, read_text
 from covstab.data._parsers.frames import from_memory
 from covstab.data._parsers.layout import find_table
 from covstab.data._parsers.limits import TooIrregularError, check_room_for_cells, check_size
@@ -122,8 +122,14 @@ def _read_delimited(file: IO[bytes], options: ReadOptions, max_bytes: int, notes
     except IrregularError as error:
         cause = str(error)
     try:
-        check_room_for_cells(size_of(file), 0, 0, max_bytes)
+        lines = _count_lines(file)
+        check_room_for_cells(size_of(file), lines, lines, max_bytes)  # Before its width is known.
         grid = read_text(file.read(), options, max_bytes, notes).grid()
     except TooIrregularError as error:
         raise DataError(f"{cause} {error}".strip()) from None
     return find_table(grid, options, max_bytes, notes)
+
+
+def _count_lines(file: IO[bytes]) -> int:
+    file.seek(0)
+    return sum(map(count_lines, iter(lambda: file.read(2**20), b"")))

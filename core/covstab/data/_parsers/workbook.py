@@ -34,20 +34,27 @@ _AS_OBJECTS = 8  # How much larger those parts are in memory.
 def read_workbook(file: IO[bytes], options: ReadOptions, max_bytes: int, notes: Notes) -> RawTable:
     """The sheet is written out as text first, so that a large one is read as a large text file is."""
     with SpooledTemporaryFile(SPOOL_BYTES) as spool, TextIOWrapper(spool, "utf-8", newline="") as text:
-        writer, width, lines = csv.writer(text, delimiter="\t", lineterminator="\n"), 0, 0
+        writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+        width = lines = first_widest = 0
         with _opened_sheet(file, options.sheet, max_bytes) as sheet:
             notes.understood["sheet"] = sheet.title
             for row in _rows(sheet, max_bytes, "," if options.decimal == "comma" else "."):
-                width, lines = max(width, len(row)), lines + 1
+                lines += 1
+                if len(row) > width:
+                    width, first_widest = len(row), lines
                 check_size(8 * width * lines, max_bytes)
                 writer.writerow(row + [""] * (width - len(row)))
         text.flush()
 
         as_text = {"separator": "tab", "encoding": "utf-8", "decimal": options.decimal or "point"}
         with suppress(IrregularError):
-            table = read_bulk(spool, options.model_copy(update=as_text), max_bytes, notes)
-            del notes.understood["separator"], notes.understood["encoding"]
-            return replace(table, unit="row")
+            seen = Notes()
+            table = read_bulk(spool, options.model_copy(update=as_text), max_bytes, seen)
+            # In text, a header that is a cell short stands for R's row names. In a sheet it does not.
+            if first_widest < table.lines[0] or not any(table.names):
+                del seen.understood["separator"], seen.understood["encoding"]
+                notes.extend(seen)
+                return replace(table, unit="row")
         check_room_for_cells(size_of(spool), 2 * width * lines, lines, max_bytes)
         text.seek(0)
         grid = Grid.from_rows([_trimmed(row) for row in csv.reader(text, delimiter="\t")])
