@@ -32,6 +32,7 @@ class CellPlan:
         self.summary_key = f"{self.group}/summary/{cell.replications}/{self.target_error}/{tests_edges}"
         self.fits = cell.replications * len(design.scenarios) * len(design.estimators)
         self.seconds = cell.replications * self.sizing.seconds
+        self.seconds += sum(task.seconds for task in self._input_distances(cell.replications, {}))
         self._summary_bytes = self.sizing.working_bytes + 3 * cell.replications * self.sizing.replicate_bytes
         if tests_edges:
             self._summary_bytes += 200 * cell.dim**2
@@ -48,6 +49,7 @@ class CellPlan:
         blocks = Blocks(self.design, self.index, self.sizing, self.group, aims, store, pace)
         yield from self._replicates(blocks, store)
         inputs = list(self._input_distances(blocks.planned, aims))
+        pace.unplanned_seconds -= sum(task.seconds for task in inputs)
         yield from _unless_saved(inputs, store)
         reads = (*blocks.keys, *(task.key for task in (*first, *inputs)))
         args = self.index, blocks.planned, blocks.keys
@@ -89,14 +91,22 @@ class CellPlan:
         if not self.design.spec.statistics:
             return
         batches, memory = batches_for(replications), 8 * self.cell.dim * (1024 + 12 * self.cell.dim)
+        counted_before = (
+            self.index > 0 and self.design.cells[self.index - 1].population == self.cell.population
+        )
+        seconds = 0.0 if counted_before else 0.02 + 1.5e-3 * batches * (1 + self.cell.dim / 100)
         for scenario, described in enumerate(self.design.scenarios):
             if described.contamination is not None and not described.aimed:
                 key = f"{self.model_group}/input/{scenario}/{batches}"
-                yield Task(key, run_input_distance, (self.index, scenario, batches), memory=memory)
+                yield Task(
+                    key, run_input_distance, (self.index, scenario, batches), memory=memory, seconds=seconds
+                )
         for (scenario, _), aim in aims.items():
             args = self.index, scenario, batches
             yield Task(f"{aim.key}/input/{batches}", run_input_distance, args, (aim.key,), memory=memory)
 
 
 def _unless_saved(tasks: list[Task], store: TaskStore) -> Iterator[Step]:
-    yield [task for task in tasks if task.key not in store]
+    missing = [task for task in tasks if task.key not in store]
+    yield Spared(0, sum(task.seconds for task in tasks) - sum(task.seconds for task in missing))
+    yield missing
