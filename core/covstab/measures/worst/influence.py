@@ -85,7 +85,7 @@ class _Base:
         if other.precision_failures:
             return np.nan
         squared = np.vdot(other.covariance - own.covariance, own.precision - other.precision)
-        return float(np.sqrt(max(squared, 0.0)))
+        return float(np.sqrt(abs(squared)))
 
     def whitened(self, deviations: Array) -> Array:
         return deviations @ np.linalg.cholesky(self._precision)

@@ -150,8 +150,8 @@ class _Limit:
         places: Array = directions
         if self._centre.any():
             places = unit(directions * np.copysign(1, -directions @ self._centre)[:, None] - self._centre)
-        slopes = generator.normal(size=(count, statistic.size(dim)))
-        slopes = derivative.forward(*derivative.adjoint(slopes))
+        random = generator.normal(size=(count, statistic.size(dim)))
+        slopes = derivative.forward(*derivative.adjoint(random))
         steepest = self._steepest(*derivative.adjoint(unit(slopes)), np.ones((count, 2, dim)))
         pushes = np.vstack([np.stack([places, directions], axis=1), steepest])
         return _with_reverses(pushes) if derivative.kink else pushes
