@@ -39,6 +39,7 @@ JOB = {
     "contaminations": [{"kind": "outlier_cells", "levels": [0.05]}],
     "estimators": [{"kind": "plugin", "entry": "paced"}],
 }
+LONG_JOB = JOB | {"replications": 320}  # It outlasts the runner's patience with a head.
 # By the plan's estimate, only the large node has the memory for one of these tasks.
 LARGE_JOB = JOB | {"replications": 40, "sample_sizes": [1_100_000], "statistics": []}
 
@@ -146,7 +147,7 @@ FAULTS = {
     "kill-large-worker": (2, LARGE_JOB, lose_worker(Host.kill, LARGE_NODE)),
     "interrupt-worker": (2, JOB, interrupt(lambda cluster: cluster.workers[SMALL_NODE], 10)),
     "interrupt-server": (1, JOB, interrupt(lambda cluster: cluster.server, 10)),
-    "interrupt-head": (1, JOB, interrupt(lambda cluster: cluster.head, 25)),
+    "interrupt-head": (1, LONG_JOB, interrupt(lambda cluster: cluster.head, 25)),
     "add-worker": (2, JOB, add_worker),
     "kill-server": (1, JOB, kill_server),
     "kill-ray": (1, JOB, kill_ray),

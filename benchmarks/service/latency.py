@@ -4,6 +4,7 @@ python -m benchmarks.service.latency
 """
 
 import http.client
+import itertools
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,12 +14,14 @@ import numpy as np
 import psutil
 
 from tests.service.harness import Server, alive, eventually, ray_workers
-from tests.service.specs import ENDLESS, NORMAL, TINY
+from tests.service.specs import BOTH_STAGES, ENDLESS, NORMAL, TINY
 
 CLIENTS = 50
 POLL_SECONDS = 5
+SEEDS = itertools.count()  # So that no job reuses another.
 # One replicate of this takes longer than anyone would wait for a cancel.
 LONG_TASKS = TINY | {"models": [NORMAL | {"dim": 3000}], "sample_sizes": [4000], "estimators": ["mtp2"]}
+GROWING = BOTH_STAGES | {"models": [NORMAL | {"dim": 40}], "replications": 2000}
 
 
 def timed(action):
@@ -28,7 +31,10 @@ def timed(action):
 
 
 def tiny_jobs(server, count):
-    seconds = [timed(lambda: server.client.submit(TINY).wait(progress=False)) for _ in range(count)]
+    def job():
+        server.client.submit(TINY | {"seed": next(SEEDS)}).wait(progress=False)
+
+    seconds = [timed(job) for _ in range(count)]
     return f"median {np.median(seconds):.3f} s, worst {max(seconds):.3f} s"
 
 
@@ -70,11 +76,24 @@ def cancel(server, job):
     return f"{timed(lambda: (job.cancel(), eventually(lambda: not any(map(busy, alive(workers)))))):.2f} s"
 
 
+def growing(server):
+    """The time of a job with a tenth more replications than a finished one, as a share of that one's."""
+
+    def job(replications):
+        return timed(
+            lambda: server.client.submit(GROWING | {"replications": replications}).wait(progress=False)
+        )
+
+    first = job(GROWING["replications"])
+    return f"{job(GROWING['replications'] * 11 // 10) / first:.2f} of {first:.1f} s"
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder, Server(folder, cores=psutil.cpu_count()) as server:
         tiny_jobs(server, 5)
         time.sleep(3)
         print("tiny job, idle server:", tiny_jobs(server, 20))
+        print("a tenth more replications:", growing(server))
         too_large = TINY | {"replications": 10**12}
         print(f"refusing a spec: {timed(lambda: server.http.post('/v1/jobs', json=too_large)):.3f} s")
         sweep = server.client.submit(ENDLESS)

@@ -17,7 +17,7 @@ from covstab_service.settings import Settings
 from covstab_service.state.folder import StateFolder
 from covstab_service.state.tasks import SqliteTaskStore
 from covstab_workers.child import Child
-from tests.service.specs import NORMAL, TINY
+from tests.service.specs import HEAVY, NORMAL, TINY
 
 CAP = 2 * 2**30
 
@@ -52,7 +52,7 @@ def concluding(cells):
 def in_threads(parent, threads):
     resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
     large = {"replications": 24, "block_size": 1, "sample_sizes": [1_500_000]}
-    covstab.run(TINY | large | {"models": [NORMAL | {"kind": "student_t", "df": 9}]}, workers=threads)
+    covstab.run(TINY | large | {"models": [HEAVY]}, workers=threads)
     parent.send(peak())
 
 

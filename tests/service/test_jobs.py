@@ -10,7 +10,7 @@ import pytest
 
 import covstab
 from tests.service.harness import assert_same_tables, eventually
-from tests.service.specs import BOTH_STAGES, CSV, ENDLESS, TINY, bootstrap
+from tests.service.specs import BOTH_STAGES, CSV, ENDLESS, HEAVY, TINY, bootstrap
 
 
 @pytest.fixture(scope="module")
@@ -42,9 +42,10 @@ def test_ray_gives_the_tables_of_a_run_in_process(finished):
     assert_same_tables(finished.result(), covstab.run(BOTH_STAGES))
 
 
-def test_the_block_size_changes_no_number(server, finished):
-    other = server.client.submit(BOTH_STAGES | {"block_size": 7}).wait(progress=False)
-    assert_same_tables(other, finished.result())
+def test_the_block_size_changes_no_number(server):
+    spec = BOTH_STAGES | {"seed": 4}  # So that it reuses no other job.
+    other = server.client.submit(spec | {"block_size": 7}).wait(progress=False)
+    assert_same_tables(other, covstab.run(spec))
 
 
 def test_a_job_with_plain_requests(server):
@@ -99,7 +100,8 @@ def test_a_small_job_overtakes_a_sweep_which_can_then_be_cancelled(server):
 
 
 def test_a_running_or_cancelled_job_gives_its_finished_cells_marked_as_partial(server):
-    job = server.client.submit(TINY | {"replications": 2000, "sample_sizes": [30, *range(10**6, 10**6 + 9)]})
+    first = TINY | {"models": [HEAVY], "replications": 2000}
+    job = server.client.submit(first | {"sample_sizes": [30, *range(10**6, 10**6 + 9)]})
     path = f"/v1/jobs/{job.id}/results"
     listing = eventually(lambda: server.http.get(path, params={"partial": True}).json().get("files"))
     assert "risk.csv" in listing
@@ -108,7 +110,7 @@ def test_a_running_or_cancelled_job_gives_its_finished_cells_marked_as_partial(s
         assert server.http.get(f"{path}/risk.csv?partial=true").headers["Covstab-Partial"] == "true"
         result = job.result(partial=True)
         assert (result.partial, len(result.missing_cells)) == (True, 9)
-        pd.testing.assert_frame_equal(result.risk, covstab.run(TINY | {"replications": 2000}).risk)
+        pd.testing.assert_frame_equal(result.risk, covstab.run(first).risk)
         job.cancel()
 
 

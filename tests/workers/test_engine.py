@@ -61,14 +61,14 @@ def test_a_task_that_always_crashes_fails_its_study_alone(on_ray, tmp_path):
     doomed = Toy([task("a", toys.crash, tmp_path / "log", 1000)])
     healthy = Toy([task(str(i), toys.nothing) for i in range(50)])
     error, store = on_ray(toys.run_together, doomed, healthy)
-    assert error.startswith("task a failed: its worker crashed")
+    assert error.startswith("the toy failed: its worker crashed")
     assert len((tmp_path / "log").read_text()) == RETRIES + 1
     assert len(store) == 50
 
 
 def test_a_users_error_is_passed_on_and_not_retried(on_ray, tmp_path):
     error = on_ray(toys.run, Toy([task("a", toys.refuse, tmp_path / "log")]))
-    assert (type(error), str(error)) == (InputError, "lam is negative")
+    assert (type(error), str(error)) == (InputError, "the toy failed: lam is negative")
     assert (tmp_path / "log").read_text() == "x"
 
 

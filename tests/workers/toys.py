@@ -48,7 +48,7 @@ def task(key, function, *args, **options):
 def run(engine, plan):
     store = MemoryStore()
     drive(plan, engine, store)
-    return store
+    return dict(store)
 
 
 def run_together(engine, *plans):
@@ -57,7 +57,7 @@ def run_together(engine, *plans):
         scheduler.add(each)
     while not all(each.finished for each in runs):
         scheduler.step(0.1)
-    return [str(each.error) if each.error else each.store for each in runs]
+    return [str(each.error) if each.error else dict(each.store) for each in runs]
 
 
 def cancel_once_started(engine, marker):
