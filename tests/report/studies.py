@@ -1,6 +1,9 @@
 """Small studies for the report's tests, each run once."""
 
+import html
 import io
+import json
+import re
 import zipfile
 from functools import cache
 
@@ -11,12 +14,13 @@ import covstab
 
 HOSTILE = ["<script>alert(1)</script>", "$\\frac{x$", "_hidden", "bell\x07\x1b[31m\nred", "{{ 7 * 7 }} 基因"]
 CHAIN = {"kind": "normal", "dim": 6, "covariance": {"kind": "ar1", "rho": 0.6}}
+GENES = [f"gene{place}" for place in range(8)]
 BAD_CELLS = {"kind": "outlier_cells", "levels": [0.01, 0.05]}
 
 
 def study(**fields):
     usual = {"replications": 40, "sample_sizes": [60], "models": [CHAIN], "estimators": ["sample", "mtp2"]}
-    return covstab.run(usual | fields)
+    return covstab.run(usual | fields, workers=1)
 
 
 @cache
@@ -55,16 +59,47 @@ def hostile():
         )
 
 
-def findings(result):
-    """The summary's sentences, on one line."""
-    return " ".join(result.summary().split("\n\n")[1].split())
+@cache
+def genes():
+    rows = chain_rows(GENES, 603)
+    rows.iloc[:3, 0] = np.nan
+    return covstab.assess(rows, replications=5, workers=1)
 
 
-def edited(result, **tables):
-    """A result with some tables replaced."""
+@cache
+def returns():
+    rows = chain_rows(list("ABCDE"), 900) * np.geomspace(0.004, 0.03, 5)
+    rows.index = pd.bdate_range("2020-01-01", periods=900)
+    return covstab.assess(rows, values="returns", max_weight=0.5, workers=1)
+
+
+def said(result):
+    """The summary, on one line."""
+    return " ".join(result.summary().split())
+
+
+def page_text(result, part=r"<body>.*"):
+    page = re.search(part, result.render("report.html").decode(), re.DOTALL)[0]
+    return " ".join(html.unescape(re.sub(r"<svg.*?</svg>|<[^>]*>", " ", page, flags=re.DOTALL)).split())
+
+
+def table_after(result, heading):
+    """The texts of each row."""
+    page = result.render("report.html").decode()
+    body = re.search(rf"<(?:h2|summary)>{heading}.*?<tbody>(.*?)</tbody>", page, re.DOTALL)[1]
+    rows = [re.findall(r"<td(?: class=.long.)?>(.*?)</td>", row) for row in body.split("</tr>")[:-1]]
+    return [[html.unescape(entry) for entry in row] for row in rows]
+
+
+def edited(result, manifest=(), **tables):
+    """A result with some tables, or fields of its manifest, replaced."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(result.to_bytes())) as old, zipfile.ZipFile(buffer, "w") as new:
         for name in old.namelist():
-            table = tables.get(name.removesuffix(".parquet"))
-            new.writestr(name, old.read(name) if table is None else table.to_parquet(index=False))
+            content = old.read(name)
+            if name == "manifest.json":
+                content = json.dumps(json.loads(content) | dict(manifest))
+            elif (table := tables.get(name.removesuffix(".parquet"))) is not None:
+                content = table.to_parquet(index=False)
+            new.writestr(name, content)
     return covstab.Result.from_bytes(buffer.getvalue())

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.report.studies import HOSTILE, hostile
+from tests.report.studies import HOSTILE, hostile, returns
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -30,6 +30,16 @@ def test_a_report_loads_offline_and_runs_nothing(tmp_path):
         assert page.locator("h1").inner_text().startswith(HOSTILE[0])
         for selector in ("td", "svg text"):
             assert HOSTILE[0] in page.locator(selector).all_text_contents()
-        assert all(figure.bounding_box()["height"] > 100 for figure in page.locator("figure svg").all())
+        assert all(
+            figure.bounding_box()["height"] > 100 for figure in page.locator(".whole svg:visible").all()
+        )
         assert page.evaluate("document.documentElement.scrollWidth") <= 1100
+
+        file.write_bytes(returns().render("report.html"))
+        page.goto(file.as_uri())
+        first_screen = page.locator("#answer").bounding_box()
+        assert first_screen["y"] + first_screen["height"] < 850
+        page.set_viewport_size({"width": 360, "height": 700})
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
         browser.close()

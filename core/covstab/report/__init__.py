@@ -1,1 +1,1 @@
-"""Findings, figures and the HTML page of a result. Start at `contents`. Only drawing imports matplotlib."""
+"""Words and draws what a result's tables hold. It computes no statistic."""

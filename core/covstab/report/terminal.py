@@ -1,83 +1,95 @@
-"""The summary for a terminal."""
+"""The summary for a terminal: the page's answer, and the numbers of its first figure."""
 
-import textwrap
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice, zip_longest
+import io
+from collections.abc import Sequence
 
-import pandas as pd
+from rich.console import Console, RenderableType
+from rich.table import Column, Table
 
-from covstab.report import tables
 from covstab.report.contents import Contents
-from covstab.report.tabulate import Table
-from covstab.report.view import View
+from covstab.report.text import cautions
+from covstab.report.text.parts import Grid, Remark
 from covstab.text import plain
 
 WIDTH = 100
-INDENT = 16
-MOST_ROWS = 12
-MOST_COLUMNS = 4
+MOST_LINES = 37
+"""With the command's own last lines, that is 40."""
+MOST_WARNINGS = 3
+MOST_ROWS = 14
 
 
 def summarise(contents: Contents) -> str:
-    lines = [*textwrap.wrap(contents.title, WIDTH), ""]
-    for topic, findings in contents.findings.items():
-        for number, finding in enumerate(findings):
-            first = ("" if number else topic).ljust(INDENT - 2) + ("! " if finding.warning else "- ")
-            lines += _wrap(finding.text, first, " " * INDENT)
-    shown = _main_tables(contents)
-    for table in shown:
-        lines += ["", *_wrap(table.title), *_table_lines(table)]
-    notes = " ".join([*dict.fromkeys(table.note for table in shown[:1]), contents.view.names.note])
-    return "\n".join([*lines, "", *_wrap(notes)]).rstrip()
+    """The answer always fits. Then come the command, the table and the notes, as far as there is room."""
+    partial = cautions.partial(contents.view)
+    lines = _lines(partial) if partial else []
+    lines += [*_lines(contents.title), "", *_lines(contents.answer.headline), ""]
+    lines += _remark_lines([*contents.answer.remarks, *_warnings(contents)])
+    ending = ["", *_lines(contents.label_note), *_command_lines(contents)]
+    for most in range(MOST_ROWS, 1, -2):
+        grid = contents.main_grid(most)
+        table = ["", *_grid_lines(grid)] if grid else []
+        if len(lines) + len(table) + len(ending) <= MOST_LINES:
+            lines += table
+            break
+    lines += ending
+    for note in map(_lines, _notes(contents)):
+        if len(lines) + len(note) <= MOST_LINES:
+            lines += note
+    return "\n".join(lines[:MOST_LINES]).rstrip()
 
 
-def _main_tables(contents: Contents) -> list[Table]:
-    view = contents.view
-    if view.has_graphs:
-        wanted = ("ranking.csv", "graphs.csv", "risk.csv")
-        first = {table.file: table for table in reversed(contents.decision_tables)}
-        return [first[file] for file in wanted if file in first][:2]
-    risk, stability = (_main_rows(view, name) for name in ("risk", "stability"))
-    made = [
-        *islice(tables.risks(view, risk, MOST_COLUMNS), 2),
-        *islice(tables.distances(stability, MOST_COLUMNS), 2),
-    ]
-    return [replace(table, title=table.title + view.at_focus * _is_crowded(view)) for table in made[:3]]
+def _warnings(contents: Contents) -> list[Remark]:
+    warnings = list(cautions.warnings(contents.view))
+    if len(warnings) > MOST_WARNINGS:
+        warnings[MOST_WARNINGS - 1 :] = [f"The report has {len(warnings) - MOST_WARNINGS + 1:,} more."]
+    return [Remark("Warning", warning) for warning in warnings]
 
 
-def _is_crowded(view: View) -> bool:
-    """Whether the rows of one setting would leave no room for those of the others."""
-    return len(view.names.short) > MOST_COLUMNS + 1 or len(view.cells) > 100
+def _notes(contents: Contents) -> list[str]:
+    notes = list(cautions.failures(contents.view, contents.standings))
+    if contents.subject and not contents.view.archive.data:
+        notes += contents.subject[0].sentences
+    return notes
 
 
-def _main_rows(view: View, name: str) -> pd.DataFrame:
-    rows = view.focused(name) if _is_crowded(view) else view.table(name)
-    return rows[rows["scenario"].isin(view.main_scenarios)]
+def _command_lines(contents: Contents) -> list[str]:
+    """It stays on one line, to be pasted."""
+    recommendation = contents.view.recommendation
+    if recommendation is None or recommendation.command is None:
+        return []
+    return [f"To repeat its fit: {plain(recommendation.command)}"]
 
 
-def _wrap(text: str, first: str = "", later: str = "") -> list[str]:
-    return textwrap.wrap(text, WIDTH, initial_indent=first, subsequent_indent=later, break_on_hyphens=False)
+def _remark_lines(remarks: Sequence[Remark]) -> list[str]:
+    table = Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 2))
+    for remark in remarks:
+        table.add_row(*remark)
+    return _lines(table)
 
 
-def _table_lines(table: Table) -> Iterator[str]:
-    """Headings wrap, long names lose their middle, and columns that still do not fit are left out."""
-    rows, header = table.rows[:MOST_ROWS], [heading.replace("_", "_ ") for heading in table.header]
-    widths = [
-        max(*(len(row[at]) for row in rows), *(min(len(word), 22) for word in heading.split() or [""]))
-        for at, heading in enumerate(header)
-    ]
-    while sum(widths) + 2 * len(widths) > WIDTH:
-        if (widest := max(widths[: table.labels])) > 24 or len(widths) == table.labels + 1:
-            widths[widths.index(widest)] -= 1
-        else:
-            widths.pop()
-    headings = [
-        [line.replace("_ ", "_") for line in textwrap.wrap(heading, max(width, 1))]
-        for heading, width in zip(header, widths, strict=False)
-    ]
-    for row in [*zip_longest(*headings, fillvalue=""), *rows]:
-        cells = (plain(text, width).ljust(width) for text, width in zip(row, widths, strict=False))
-        yield f"  {'  '.join(cells)}".rstrip()
-    if len(rows) < table.total or len(widths) < len(table.header):
-        yield f"  ... the rest is in {table.file}"
+def _grid_lines(grid: Grid) -> list[str]:
+    table = Table(*(Column(heading, overflow="fold") for heading in grid.header), box=None, pad_edge=False)
+    for row in grid.rows:
+        table.add_row(*map(str, row))
+    note = grid.note
+    if grid.total > len(grid.rows):
+        note += f" {grid.file} has {grid.total - len(grid.rows):,} more."
+    return [*_lines(table), *_lines(note.strip())]
+
+
+def _lines(content: RenderableType) -> list[str]:
+    """As plain text, whatever the terminal is and whatever marks a name holds."""
+    buffer = io.StringIO()
+    console = Console(
+        file=buffer,
+        width=WIDTH,
+        color_system=None,
+        force_jupyter=False,
+        force_terminal=False,
+        legacy_windows=False,
+        markup=False,
+        emoji=False,
+        highlight=False,
+    )
+    console.print(content)
+    return [line.rstrip() for line in buffer.getvalue().rstrip().splitlines()]

@@ -1,169 +1,181 @@
-"""A result as the report sees it: its tables under short, printable names, and what the study varies."""
+"""A result as the report sees it: its tables with words for their keys, and what the study varies."""
 
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
 from covstab.lazy import lazy
-from covstab.report.names import EstimatorNames
-from covstab.report.words import distinct, measured
+from covstab.report.formats import spread
+from covstab.report.names import CLEAN, Names, distinct, short
+from covstab.results.archive import Archive
+from covstab.results.rates import rates_of
+from covstab.results.recommendation import Recommendation, recommendation_of
+from covstab.results.schemas import SCHEMAS
 from covstab.text import listed
 
-if TYPE_CHECKING:
-    from covstab.results.archive import Archive
+Record = Any
+"""A row of a table, with its columns as attributes."""
 
 CELL = ["model", "dim", "n"]
-CLEAN = "clean"
 MOST_CONTAMINATIONS = 4
-_SHARES = ("outlier_cells", "outlier_rows", "heavy_tails", "mixture")
 
 
 class View:
-    """A setting is a model at one dim and n. A scenario is `clean`, or a contamination at one level."""
+    """A cell is a model at one dim and n. A scenario is clean data, or a contamination at one level."""
 
-    def __init__(self, result: "Archive") -> None:
-        self.result = result
-        self.spec = result.spec
-        self.has_graphs = "graphs" in result.tables and not result.graphs.empty
-        tables = (result.table(name) for name in ("risk", "stability", "graphs") if name in result.tables)
-        self._keys = next((table for table in tables if len(table)), result.risk)
-        self.names = EstimatorNames(self._keys["estimator"].unique().tolist())
-        self._tables: dict[str, tuple[pd.DataFrame, pd.DataFrame]] = {}
+    def __init__(self, archive: Archive) -> None:
+        self.archive = archive
+        self.names = Names(archive.components)
+        self._tables: dict[str, pd.DataFrame] = {}
 
-    def table(self, name: str, repeat_clean: bool = False) -> pd.DataFrame:
-        """With `setting`, `series` and `scenario`. Every contamination repeats the clean rows at level 0."""
-        if name not in self._tables:
-            rows = self._labelled(self.result.table(name))
-            self._tables[name] = (rows[~rows["repeat"]] if "repeat" in rows else rows, rows)
-        return self._tables[name][repeat_clean]
+    def has(self, table: str) -> bool:
+        return table in self.archive.tables and self.archive.count_rows(table) > 0
 
-    def _labelled(self, rows: pd.DataFrame) -> pd.DataFrame:
-        rows = rows.merge(self.cells, on=CELL, how="left")
-        short = {"model": self._models, "estimator": self.names.short}
-        if "level" in rows:
-            rows = rows.merge(self.scenarios, on=["contamination", "level"], how="left")
-            short["contamination"] = self._contaminations
-        if "statistic" in rows:  # Weights have no units, so this much is rounding.
-            still = rows["statistic"].str.startswith("portfolio_weights") & (rows["distance"] < 1e-12)
-            rows.loc[still, ["distance", "se", "lower", "lower_se", "slope"]] = 0.0
-        return rows.assign(**{column: rows[column].map(names) for column, names in short.items()})
+    def stored(self, table: str) -> pd.DataFrame:
+        """With every column of today's schema, whichever the result has."""
+        if table not in self.archive.tables:
+            return SCHEMAS[table].empty_table().to_pandas()
+        rows = self.archive.table(table)
+        absent = [column for column in SCHEMAS[table].names if column not in rows]
+        return rows.assign(**{column: False if column == "heavy_tail" else float("nan") for column in absent})
+
+    def table(self, table: str, repeat_clean: bool = False) -> pd.DataFrame:
+        """With `cell` and `scenario` in words. As stored, each contamination repeats the clean rows."""
+        if table not in self._tables:
+            rows = self.stored(table).merge(self.cells, on=CELL, how="left")
+            if "level" in rows:
+                rows = rows.merge(self.scenarios, on=["contamination", "level"], how="left")
+            self._tables[table] = rows
+        rows = self._tables[table]
+        return rows if repeat_clean or "repeat" not in rows else rows[rows["repeat"].ne(True)]
+
+    def focused(self, table: str) -> pd.DataFrame:
+        rows = self.table(table)
+        return rows[rows["cell"] == self.focus]
 
     @lazy
     def cells(self) -> pd.DataFrame:
-        """`setting` names a cell by what varies. `series` names the cells that differ in n alone."""
-        cells = self._keys[CELL].drop_duplicates().reset_index(drop=True)
-        follows_n = cells.groupby(["model", "n"])["dim"].transform("size").eq(1)
-        follows_n &= cells.groupby("model")["dim"].transform("nunique").gt(1)
-        parts = {
-            "model": cells["model"].map(self._models).astype(str),
-            "dim": "dim = " + cells["dim"].astype(str),
-            "n": "n = " + cells["n"].astype(str),
-        }
-        varying = {key: part for key, part in parts.items() if cells[key].nunique() > 1}
-        fixed_dim = {"dim": parts["dim"].mask(follows_n, "")} if "dim" in varying else {}
-        blank = [""] * len(cells)
-        for column, own in (("setting", varying), ("series", varying | fixed_dim | {"n": blank})):
-            cells[column] = [
-                ", ".join(filter(None, words)) for words in zip(blank, *own.values(), strict=True)
-            ]
-        return cells.astype({"setting": str, "series": str})
+        cells = self._distinct_keys(CELL, "risk", "stability", "graphs", "strengths")
+        return cells.assign(cell=pd.Series(distinct(_name_cells(cells, cells)), dtype=str))
+
+    def name_cells(self, rows: pd.DataFrame) -> list[str]:
+        """By those of model, dim and n that the study varies and the row gives."""
+        return _name_cells(rows, self.cells)
 
     @lazy
     def scenarios(self) -> pd.DataFrame:
-        scenarios = self._keys[["contamination", "level"]].drop_duplicates().reset_index(drop=True)
-        shares = tuple(
-            each["name"] or each["kind"] for each in self.spec["contaminations"] if each["kind"] in _SHARES
-        )
+        scenarios = self._distinct_keys(["contamination", "level"], "risk", "stability", "graphs", "survival")
+        words = pd.Series([self.names.scenario(*each) for each in scenarios.to_numpy()], dtype=str)
+        spoiled = scenarios["level"] > 0
+        words[spoiled] = distinct(words[spoiled].tolist())
+        return scenarios.assign(scenario=words, repeat=words.duplicated())
 
-        def describe(label: str, level: float) -> str:
-            name = self._contaminations[label]
-            if level == 0:
-                return CLEAN
-            return (
-                f"{100 * level:.10g}% {name}" if label.startswith(shares) else f"{name} at level {level:.10g}"
-            )
-
-        scenarios["scenario"] = pd.Series([describe(*each) for each in scenarios.to_numpy()], dtype=str)
-        scenarios["repeat"] = scenarios["scenario"].duplicated()
-        return scenarios
+    def scenario(self, contamination: str, level: float) -> str:
+        if level == 0:
+            return CLEAN
+        rows = self.scenarios
+        return rows.loc[(rows["contamination"] == contamination) & (rows["level"] == level), "scenario"].iloc[
+            0
+        ]
 
     @lazy
-    def worst(self) -> list[str]:
-        """The highest level of each of the first few contaminations."""
-        last = self.scenarios.groupby("contamination", sort=False)["scenario"].last()
-        return [scenario for scenario in last if scenario != CLEAN][:MOST_CONTAMINATIONS]
+    def strongest(self) -> list[str]:
+        """The scenario with the highest level of each contamination."""
+        spoiled = self.scenarios[self.scenarios["level"] > 0]
+        highest = spoiled.groupby("contamination", sort=False)["level"].idxmax()
+        return spoiled.loc[highest, "scenario"].tolist()
 
     @property
     def main_scenarios(self) -> list[str]:
-        return [CLEAN, *self.worst]
+        return [CLEAN, *self.strongest[:MOST_CONTAMINATIONS]]
+
+    @lazy
+    def most_levels(self) -> int:
+        """Of any one contamination, 0 aside."""
+        spoiled = self.scenarios[self.scenarios["level"] > 0]
+        return max(spoiled["contamination"].value_counts(), default=0)
+
+    @lazy
+    def recommendation(self) -> Recommendation | None:
+        return recommendation_of(self.archive) if self.has("recommendation") else None
 
     @lazy
     def focus(self) -> str:
-        """The setting that stands for the others where there is room for one: the first model's largest."""
-        first = self.cells[self.cells["model"] == self.cells["model"].iloc[0]]
-        return first.sort_values(["dim", "n"])["setting"].iloc[-1]
+        """The cell that stands for the others: the recommendation's, or else the first model's largest."""
+        cells = self.cells
+        if cells.empty:
+            return ""
+        if self.recommendation is not None:
+            return cells.loc[(cells[CELL] == self.recommendation.facts[CELL]).all(axis=1), "cell"].iloc[0]
+        first_model = cells[cells["model"] == cells["model"].iloc[0]]
+        return first_model.sort_values(["dim", "n"])["cell"].iloc[-1]
 
     @property
     def at_focus(self) -> str:
         return f" ({self.focus})" if self.focus else ""
 
-    def focused(self, name: str) -> pd.DataFrame:
-        """The rows of the focus, in the main scenarios."""
-        rows = self.table(name)
-        rows = rows[rows["setting"] == self.focus]
-        return rows[rows["scenario"].isin(self.main_scenarios)] if "scenario" in rows else rows
-
-    @lazy
-    def losses(self) -> dict[str, Any]:
-        return {
-            label: SimpleNamespace(**fields) for label, fields in self.result.components["losses"].items()
-        }
-
-    @property
-    def ranked_losses(self) -> list[str]:
-        """The first is the one that decides, where one has to."""
-        return (
-            [] if self.result.ranking.empty else [name for name, loss in self.losses.items() if loss.better]
-        )
-
-    @lazy
-    def leaders(self) -> list[str]:
-        """The estimators in order of merit on clean data, with each `lam` path cut to its best members."""
-        if not self.ranked_losses:
-            return list(self.names.family)
-        rows = self.focused("ranking")
-        rows = rows[rows["loss"] == self.ranked_losses[0]]
-        clean = rows.loc[rows["scenario"] == CLEAN, "estimator"]
-        winners = rows.drop_duplicates("scenario")["estimator"]
-        return clean[~clean.map(self.names.family).duplicated() | clean.isin(winners)].tolist()
-
-    def gap(self, row: Any) -> str:
-        """How far a row of the ranking is behind the best: as a share of its loss, where 0 is perfect."""
-        best = row.mean - row.gap
-        if self.losses[row.loss].better == "higher" or not best > 0:
-            return measured(row.gap, row.gap_se)
-        return measured(100 * row.gap / best, 100 * row.gap_se / best).replace(" ±", "% ±") + "%"
-
-    def where(self, settings: pd.Series) -> str:
-        """Some of the settings in words, by their model, dim or n if that tells them from the rest."""
-        own = self.cells["setting"].isin(settings)
-        if own.all():
-            return {1: "", 2: "in both settings"}.get(len(own), f"in all {len(own):,} settings")
+    def where(self, cells: Iterable[str]) -> str:
+        """Some of the cells in words, by their model, dim or n if that tells them from the rest."""
+        chosen = self.cells["cell"].isin(cells)
+        if chosen.all():
+            return f"in all {len(chosen):,} settings" if len(chosen) > 2 else "in both settings"
         for key in CELL:
-            values = self.cells.loc[own, key].unique()
-            if len(values) <= 3 and own.equals(self.cells[key].isin(values)):
+            values = self.cells.loc[chosen, key].unique()
+            most = 1 if key == "model" else 3  # A model's label is long.
+            if len(values) <= most and chosen.equals(self.cells[key].isin(values)):
                 return (
-                    f"for {listed(map(self._models.get, values))}"
-                    if key == "model"
-                    else f"at {key} = {listed(values)}"
+                    f"for {listed(map(short, values))}" if key == "model" else f"at {key} = {listed(values)}"
                 )
-        return f"in {own.sum():,} of {len(own):,} settings"
+        return f"in {chosen.sum():,} of {len(chosen):,} settings"
 
     @lazy
-    def _models(self) -> dict[str, str]:
-        return distinct({label: label for label in self._keys["model"].unique()})
+    def estimators(self) -> list[str]:
+        return self._distinct_keys(["estimator"], "risk", "stability", "graphs")["estimator"].tolist()
+
+    def some_estimators(self, most: int) -> list[str]:
+        """In the order of the spec: the recommended one, and others from across the list."""
+        chosen = [self.recommendation.estimator] if self.recommendation else []
+        others = [label for label in self.estimators if label not in chosen]
+        kept = {*chosen, *spread(others, most - len(chosen))}
+        return [label for label in self.estimators if label in kept]
+
+    def parameter(self, field: str, label: str, name: str) -> Any:
+        """Such as `parameter("estimators", label, "lam")`. None where there is none."""
+        return self.archive.components[field].get(label, {}).get(name)
 
     @lazy
-    def _contaminations(self) -> dict[str, str]:
-        return distinct({label: label for label in self._keys["contamination"].unique()})
+    def paths(self) -> list[list[str]]:
+        """Groups of three or more estimators that differ in a fixed `lam` alone."""
+        groups = defaultdict(list)
+        for label, fields in self.archive.components["estimators"].items():
+            if isinstance(fields.get("lam"), int | float):
+                others = {name: value for name, value in fields.items() if name not in ("lam", "name")}
+                groups[repr(others)].append(label)
+        return [labels for labels in groups.values() if len(labels) > 2]
+
+    @lazy
+    def rates(self) -> pd.DataFrame:
+        return rates_of(self.archive)
+
+    @lazy
+    def holds_portfolios(self) -> bool:
+        """Whether portfolios were held over a file of prices or returns."""
+        return self.has("portfolios") and any(file["values"] != "observations" for file in self.archive.data)
+
+    def _distinct_keys(self, columns: list[str], *tables: str) -> pd.DataFrame:
+        """From the first of the tables that has rows."""
+        table = next(filter(self.has, tables), tables[0])
+        return self.stored(table)[columns].drop_duplicates().reset_index(drop=True)
+
+
+def _name_cells(rows: pd.DataFrame, cells: pd.DataFrame) -> list[str]:
+    varied = [key for key in CELL if cells[key].nunique() > 1]
+    names = []
+    for row in rows[CELL].to_dict("records"):
+        given = [key for key in varied if pd.notna(row[key])]
+        names.append(
+            ", ".join(short(row[key]) if key == "model" else f"{key} = {row[key]:,}" for key in given)
+        )
+    return names

@@ -1,0 +1,1 @@
+"""Sentences and tables. Each module words one subject."""

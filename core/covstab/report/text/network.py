@@ -1,0 +1,120 @@
+"""The network: its trusted edges, what contamination does to them, and the variables' strengths."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from covstab.measures.evidence import FALSE_EDGE_CHANCE
+from covstab.report.formats import counted, decimals, exact_percent
+from covstab.report.names import short
+from covstab.report.text.parts import Columns, Section, bars, grid_of
+from covstab.report.view import View
+
+MOST_EDGES = 20
+MOST_STRENGTHS = 25
+
+
+def trusted_count(view: View) -> str:
+    """Where the truth is known, the count comes with it."""
+    pairs = view.focused("network")
+    if pairs.empty:
+        return ""
+    trusted = pairs[pairs["trusted"]]
+    sample = f"In one simulated sample{view.at_focus}, the edge test finds"
+    if pairs["true_edge"].notna().all():
+        found, true = int(trusted["true_edge"].sum()), counted(int(pairs["true_edge"].sum()), "true edge")
+        return f"{sample} {found:,} of the {true}, and {counted(len(trusted) - found, 'false one')}."
+    if not view.archive.data:
+        return f"{sample} {counted(len(trusted), 'edge')}."
+    of_all = f"the {counted(len(pairs), 'pair')} of variables"
+    if trusted.empty:
+        return f"None of {of_all} is an edge that can be trusted."
+    return (
+        f"Of {of_all}, {len(trusted):,} can be trusted as directly linked: the test aims to keep the "
+        f"chance of even one false link within {exact_percent(FALSE_EDGE_CHANCE)}."
+    )
+
+
+def sections(view: View) -> Iterator[Section]:
+    pairs = view.focused("network")
+    if pairs.empty:
+        return
+    yield Section(
+        "The network", [trusted_count(view), *_survival(view), *_evidence(view, pairs)], figure="network"
+    )
+    yield _edges(view, pairs)
+    if pairs["trusted"].any():
+        yield _strengths(view)
+
+
+def _evidence(view: View, pairs: pd.DataFrame) -> Iterator[str]:
+    """What the count of trusted edges rests on."""
+    trusted, likely = int(pairs["trusted"].sum()), int((pairs["q_value"] <= FALSE_EDGE_CHANCE).sum())
+    if likely > trusted:
+        yield f"If {exact_percent(FALSE_EDGE_CHANCE)} of them may be false, the edges grow to {likely:,}."
+    if (pairs["given"] < pairs["dim"] - 2).any():
+        yield "With so few rows, a pair is tested given its neighbours alone, which assumes a sparse network."
+    files, most = view.archive.data, pairs["effective_rows"].max()
+    if len(files) == 1 and most < files[0]["rows"] / 2:
+        yield f"For this test the rows are worth at most {most:,.0f} independent ones."
+    if files and trusted < pairs["dim"].iloc[0] / 2:
+        yield "The command covstab plan says how many rows it would take to find more."
+
+
+def _survival(view: View) -> Iterator[str]:
+    rows = view.focused("survival")
+    rows = rows[rows["scenario"].isin(view.main_scenarios)]
+    for scenario, survives in rows.groupby("scenario", sort=False)["survives"]:
+        yield f"With {scenario}, {survives.sum():,} of the {len(survives):,} can still be trusted."
+
+
+def _edges(view: View, pairs: pd.DataFrame) -> Section:
+    rows, title, sentences = pairs[pairs["trusted"]], "The trusted edges", []
+    if rows.empty:
+        rows, title = pairs.nsmallest(MOST_EDGES // 2, "p_value"), "The likeliest edges"
+        sentences = ["None is trusted: among so many pairs, chance alone could give these."]
+    survival = view.focused("survival")
+    lost = survival[survival["survives"].ne(True)].groupby(["source", "target"])["scenario"].first().to_dict()
+    columns: Columns = {
+        "Edge": lambda row: f"{short(row.source)} \N{EN DASH} {short(row.target)}",
+        "Partial correlation": lambda row: _with_interval(row.partial_correlation, row.low, row.high),
+        "": bars(rows.head(MOST_EDGES), "low", "partial_correlation", "high"),
+        "Truth": lambda row: decimals(row.true_partial_correlation),
+        "Lost with": lambda row: lost.get((row.source, row.target), ""),
+    }
+    note = "How two variables move together when the others are held fixed, with a 95% interval."
+    return Section(title, sentences, grid=grid_of(rows, columns, "network.csv", MOST_EDGES, note))
+
+
+def _strengths(view: View) -> Section:
+    rows = view.focused("strengths").query("strength > 0")
+    columns: Columns = {
+        "Variable": lambda row: short(row.variable),
+        "Strength": lambda row: _with_interval(row.strength, row.low, row.high),
+        "": bars(rows.head(MOST_STRENGTHS), "low", "strength", "high"),
+        "Trusted edges": lambda row: f"{row.trusted_edges:,}",
+        "Truth": lambda row: decimals(row.true_strength),
+    }
+    note = "The sum of the sizes of a variable's likely edges. The 95% interval allows for those not found."
+    grid = grid_of(rows, columns, "strengths.csv", MOST_STRENGTHS, note)
+    return Section("The strength of each variable", list(_order_stability(view)), grid=grid)
+
+
+def _order_stability(view: View) -> Iterator[str]:
+    """At the largest share of dropped rows that the order stands, or else at the smallest that was tried."""
+    rows = view.focused("strength_stability")
+    if rows.empty:
+        return
+    stable = rows[rows["stable"]]
+    row = stable.iloc[-1] if len(stable) else rows.iloc[0]
+    verdict = "is stable with up to" if len(stable) else "is not stable even with"
+    yield f"This order {verdict} {exact_percent(row['dropped'])} of the rows dropped."
+    text = f"Its rank correlation with the order from the other rows is then {decimals(row['correlation'])}"
+    if row["draws"] == 1:
+        yield f"{text}, in a single draw."
+    else:
+        yield f"{text} on average, and at least {decimals(row['low'])} in 95% of {row['draws']:,} draws."
+
+
+def _with_interval(value: float, low: float, high: float) -> str:
+    return f"{decimals(value)} ({decimals(low)} to {decimals(high)})"
