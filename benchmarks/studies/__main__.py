@@ -1,4 +1,4 @@
-"""python -m benchmarks.studies [scripts] [features] [presets] [cores] [replications] [start]"""
+"""python -m benchmarks.studies [PART ...]"""
 
 import argparse
 import re
@@ -8,11 +8,22 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import covstab
-from benchmarks.studies import interfaces, targets
+from benchmarks.studies import growing, interfaces, targets
+from benchmarks.studies.additions import addition_cases
 from benchmarks.studies.features import COVARIANCES, Shape
 from tests.service.harness import Server
 
-PARTS = ["scripts", "features", "presets", "cores", "replications", "start"]
+PARTS = [
+    "scripts",
+    "features",
+    "additions",
+    "presets",
+    "cores",
+    "replications",
+    "growing",
+    "estimates",
+    "start",
+]
 
 
 def main():
@@ -25,6 +36,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="other matrices for the comparison with scripts")
     parser.add_argument("--replications", type=int, default=300, help="for the comparison across cores")
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="an R with glassoFast")
+    parser.add_argument("--release", help="the `covstab` command of another installation, for `start`")
     options = parser.parse_args()
     parts, wanted = set(options.parts or PARTS), re.compile(options.only).search
     if unknown := parts - set(PARTS):
@@ -38,16 +50,24 @@ def main():
             targets.against_scripts(wanted, options.rscript, options.seed)
         if "replications" in parts:
             targets.in_replications()
+        if "growing" in parts:
+            growing.a_tenth_more()
+            growing.collecting()
+        if "estimates" in parts:
+            growing.estimates((case.name, case.spec) for case in addition_cases(folder, wanted, options.seed))
         if "start" in parts:
-            targets.at_the_start(folder)
-        if "cores" in parts or ("http" in options.through and parts & {"features", "presets"}):
+            targets.at_the_start(folder, options.release)
+        if "cores" in parts or ("http" in options.through and parts & {"features", "additions", "presets"}):
             server = stack.enter_context(Server(folder))
-            server.client.submit("quickstart").wait(progress=False)
+            interfaces.over_http(server, "quickstart")
         if "cores" in parts:
             targets.across_cores(server, options.replications)
         if "features" in parts:
             shapes = [Shape.of(each, options.covariance) for each in options.dims]
             cases = interfaces.feature_cases(folder, shapes, wanted)
+            interfaces.compare(cases, folder, "cli" in options.through, server)
+        if "additions" in parts:
+            cases = addition_cases(folder, wanted, options.seed)
             interfaces.compare(cases, folder, "cli" in options.through, server)
         if "presets" in parts:
             interfaces.compare(

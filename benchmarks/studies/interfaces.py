@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,17 +36,29 @@ def seconds(function, *arguments, **options):
     return time.perf_counter() - start
 
 
+def over_http(server, spec):
+    """The job is then deleted, so that no later one reuses its tasks."""
+    job = server.client.submit(spec)
+    job.wait(progress=False)
+    job.delete()
+
+
 def feature_cases(folder, shapes, wanted):
     for feature in (each for shape in shapes for each in features(shape) if wanted(each.name)):
         yield Case(feature.name, feature.spec(folder), feature.plain_loop(folder))
 
 
+def write_prices(folder):
+    """Twenty assets over 33 years of days."""
+    generator = np.random.default_rng(0)
+    returns = 0.01 * (generator.standard_normal((8300, 20)) + generator.standard_normal((8300, 1)))
+    np.save(folder / "prices.npy", np.exp(returns.cumsum(axis=0)))
+    return folder / "prices.npy"
+
+
 def preset_cases(folder, wanted):
     specs = {f"preset {name}": load_spec(name) for name in presets.names()}
-    generator = np.random.default_rng(0)
-    returns = 0.01 * (generator.standard_normal((2000, 20)) + generator.standard_normal((2000, 1)))
-    np.save(folder / "prices.npy", np.exp(returns.cumsum(axis=0)))
-    specs["assess 20 prices"] = covstab.assessment_spec(folder / "prices.npy", values="prices")
+    specs["assess 20 prices"] = covstab.assessment_spec(write_prices(folder), values="prices")
     return [Case(name, spec.model_dump(mode="json")) for name, spec in specs.items() if wanted(name)]
 
 
@@ -62,10 +75,10 @@ def measure(case, folder, command_line, server):
     row = {"case": case.name, "python": min(ours), "plain": min(plain), "speedup": min(plain) / min(ours)}
     if command_line:
         (folder / "spec.json").write_text(json.dumps(case.spec))
-        command = [*COVSTAB, "run", folder / "spec.json", "--out", folder / "out"]
+        command = [*COVSTAB, "run", folder / "spec.json", "--out", tempfile.mkdtemp(dir=folder)]
         row["cli"] = seconds(subprocess.run, command, check=True, capture_output=True)
     if server:
-        row["http"] = seconds(lambda: server.client.submit(case.spec).wait(progress=False))
+        row["http"] = seconds(over_http, server, case.spec)
     return row | {phase: f"{phases[phase] / max(phases.total(), 1e-9):.0%}" for phase in PHASES}
 
 

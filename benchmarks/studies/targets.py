@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -12,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 import covstab
 from benchmarks.studies import scripts
-from benchmarks.studies.interfaces import ROUNDS, seconds
+from benchmarks.studies.interfaces import ROUNDS, over_http, seconds, write_prices
 from covstab.spec.spec import load_spec
 from tests.service.harness import COVSTAB
 
@@ -60,7 +61,7 @@ def across_cores(server, replications):
         list(pool.map(_on_one_core, [8, 8]))
         ways = {
             "in process on one core": lambda: _on_one_core(replications),
-            "HTTP and Ray": lambda: server.client.submit(spec).wait(progress=False),
+            "HTTP and Ray": lambda: over_http(server, spec),
             "two processes": lambda: list(pool.map(_on_one_core, [replications // 2] * 2)),
         }
         rounds = pd.DataFrame([{way: seconds(run) for way, run in ways.items()} for _ in range(ROUNDS)])
@@ -93,13 +94,26 @@ def in_replications():
     )
 
 
-def at_the_start(folder):
+def at_the_start(folder, release):
+    """The first run of a command starts with nothing compiled. Later ones keep the best of three."""
+
     def timed(*command, **options):
         return seconds(subprocess.run, command, check=True, capture_output=True, **options)
 
     print(f"covstab --help {timed(*COVSTAB, '--help'):.2f} s")
     print(f"import covstab_client {timed(sys.executable, '-c', 'import covstab_client'):.2f} s")
-    empty_cache = os.environ | {"NUMBA_CACHE_DIR": str(folder / "numba")}
-    for which in "first", "second":
-        took = timed(*COVSTAB, "run", "quickstart", "--out", folder / which, env=empty_cache)
-        print(f"{which} covstab run quickstart {took:.1f} s")
+    commands = {
+        "run quickstart": ["run", "quickstart"],
+        "assess": ["assess", write_prices(folder), "--prices"],
+    }
+    installations = {"this": (COVSTAB, os.environ)}
+    if release:
+        installations["release"] = [release], os.environ | {"PYTHONPATH": ""}
+    for name, arguments in commands.items():
+        for which, (program, environment) in installations.items():
+            empty_cache = environment | {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)}
+            first, *later = (
+                timed(*program, *arguments, "--out", tempfile.mkdtemp(dir=folder), env=empty_cache)
+                for _ in range(4)
+            )
+            print(f"{name}, {which}: first {first:.1f} s, later {min(later):.1f} s", flush=True)
