@@ -36,9 +36,9 @@ _ADAPTERS = {}
 
 
 def classes(union):
-    while get_origin(union) is Annotated:
-        union = get_args(union)[0]
-    return get_args(union)
+    if get_origin(union) is Annotated:
+        return classes(get_args(union)[0])
+    return [member for each in get_args(union) for member in classes(each)] or [union]
 
 
 def examples(union, **common):

@@ -9,13 +9,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from covstab.estimators import AnyEstimator
-from covstab.measures.losses import AnyLoss
 from covstab.measures.statistics import AnyStatistic
-from covstab.models.contaminations import AnyContamination
-from covstab.models.kinds import AnyModel
 from covstab.models.parameters import AnyCovariance
 from covstab.results.schemas import SCHEMAS
+from covstab.spec.kinds import AnyContamination, AnyEstimator, AnyLoss, AnyModel
 from covstab.spec.spec import Spec, parse_spec
 from covstab.study.plan import Plan
 from tests.examples import classes, examples

@@ -44,7 +44,8 @@ from covstab_service.state.tasks import SqliteTaskStore
 
 resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
 plan = Plan(load_spec({
-    "replications": 100_000, "sample_sizes": range(20, 20 + int(sys.argv[1])), "estimators": ["sample", "oas"],
+    "replications": 100_000,
+    "sample_sizes": range(20, 20 + int(sys.argv[1])), "estimators": ["sample", "oas"],
     "models": [{"kind": "normal", "dim": 2}],
 }))
 with tempfile.TemporaryDirectory() as folder, ThreadEngine(1) as engine:

@@ -6,17 +6,20 @@ import time
 from collections import Counter
 from contextlib import contextmanager
 
-PHASES = ("sampling", "fitting", "scoring", "transport", "overhead")
+PHASES = ("sampling", "fitting", "scoring", "transport", "worst case", "tables", "overhead")
 
 # The first of these functions or packages that is on the stack decides.
 _MARKS = (
-    ("run_transport", "transport"),
+    ("bracket", "transport"),
     ("run_input_distance", "transport"),
     ("_distance", "transport"),
+    ("run_sensitivity", "worst case"),
+    ("run_aim", "worst case"),
+    ("run_summary", "tables"),
     ("covstab.models", "sampling"),
     ("fit", "fitting"),
     ("add", "scoring"),
-    ("run_block", "sampling"),
+    ("_fit", "sampling"),
 )
 
 

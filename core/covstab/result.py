@@ -6,14 +6,18 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
+import pandas as pd
+
 from covstab.errors import InputError
 from covstab.lazy import lazy
+from covstab.report.figures.catalogue import FIGURE_NAMES
 from covstab.results.archive import ARCHIVE, Archive
 from covstab.results.earlier import adopt_origin, adopt_unlisted_result
 from covstab.results.exports import EXPORTS
 from covstab.results.files import SPEC, Writers, archive_files
 from covstab.results.folder import claim, write_files
 from covstab.results.graph_files import GRAPH_FILES, graph_files, to_networkx
+from covstab.results.rates import RATES, rate_files, rates_of
 from covstab.results.recommendation import FIT_FILES, Recommendation, recommendation_files, recommendation_of
 from covstab.results.schemas import SCHEMAS, network
 from covstab.spec.spec import Spec
@@ -34,6 +38,11 @@ class Result(Archive):
     def recommendation(self) -> Recommendation:
         """The estimator to use and, for a file, its `covariance`, `precision` and `weights`."""
         return recommendation_of(self)
+
+    @property
+    def rates(self) -> pd.DataFrame:
+        """The power laws fitted to the clean risk, against n and dim."""
+        return rates_of(self)
 
     def to_networkx(self, model: str | None = None, n: int | None = None) -> "Graph":
         """The trusted edges, with their partial correlations and intervals."""
@@ -75,13 +84,8 @@ class Result(Archive):
 
     def _writers(self) -> Writers:
         figures = {f"{name}.svg": partial(self._write_figure, name) for name in self._report.figure_names}
-        return (
-            archive_files(self)
-            | recommendation_files(self)
-            | graph_files(self)
-            | figures
-            | {REPORT: self._write_page}
-        )
+        derived = recommendation_files(self) | graph_files(self) | rate_files(self)
+        return archive_files(self) | derived | figures | {REPORT: self._write_page}
 
     def _write_figure(self, name: str, file: IO[bytes]) -> None:
         file.write(self._report.illustration(name).svg.encode())
@@ -97,6 +101,11 @@ class Result(Archive):
         from covstab.report.contents import Contents
 
         return Contents(self)
+
+    def _repr_html_(self) -> str:
+        from covstab.report.page import make_notebook_view
+
+        return make_notebook_view(self._report)
 
     def __repr__(self) -> str:
         return (
@@ -115,4 +124,5 @@ def claim_result(folder: Path, spec: Spec, origin: str | None = None) -> None:
         names += GRAPH_FILES
     if spec.sources():
         names += FIT_FILES
-    claim(folder, [ARCHIVE, SPEC, REPORT, *names], origin)
+    names += [f"{figure}.svg" for figure in FIGURE_NAMES if spec.edges or figure != "network"]
+    claim(folder, [ARCHIVE, SPEC, REPORT, RATES, *names], origin)

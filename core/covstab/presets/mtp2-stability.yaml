@@ -1,7 +1,7 @@
 title: How far the MTP2 estimator moves under contamination
 description: >-
   In neither paper: the experiment of Chen, Xu and Zähle on the estimator of Soloff, Guntuboyina and Jordan.
-  No bound on its stability is proved, so the measured slope is all there is to go by.
+  No bound on its stability is proved, so go by the measured slope and the sensitivity.
 seed: 9
 replications: 100
 sample_sizes: [100, 400]

@@ -35,7 +35,7 @@ class CellPlan:
         self.seconds += sum(task.seconds for task in self._input_distances(cell.replications, {}))
         self._summary_bytes = self.sizing.working_bytes + 3 * cell.replications * self.sizing.replicate_bytes
         if tests_edges:
-            self._summary_bytes += 200 * cell.dim**2
+            self._summary_bytes += 350 * cell.dim**2
         self.memory = max(self._summary_bytes + self.sizing.point_bytes, self.sizing.comparison_bytes)
 
     def steps(self, store: TaskStore, pace: Pace) -> Iterator[Step]:

@@ -27,7 +27,10 @@ def batch_size(dim: int) -> int:
 
 def stack_size(design: Design, cell: Cell) -> int:
     """Replicates that go through NumPy together: enough to hide Python, few enough to stay in the cache."""
-    return max(STACK_ENTRIES // (cell.dim * max(cell.dim, _rows_held(design, cell))), 1)
+    entries = STACK_ENTRIES
+    if cell.dim <= 100 and any(each.part.tuning for each in design.estimators):
+        entries *= 8  # A search for lam makes dozens of calls for each stack.
+    return max(entries // (cell.dim * max(cell.dim, _rows_held(design, cell))), 1)
 
 
 def _rows_held(design: Design, cell: Cell) -> int:
