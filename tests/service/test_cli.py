@@ -17,6 +17,7 @@ from covstab.result import Result
 from covstab_service.cli import main
 from tests.service.harness import (
     COVSTAB,
+    Cluster,
     alive,
     assert_same_tables,
     descendants,
@@ -213,3 +214,12 @@ def test_the_job_commands_find_a_local_server_by_its_state(server, tmp_path):
     assert invoke("fetch", id, *state).stderr.startswith(f"Error: job {id} was cancelled\n")
     assert "has finished no cell" in invoke("fetch", id, "--partial", *state).stderr
     assert invoke("fetch", "nothing", *state).stderr == "Error: there is no job 'nothing'\n"
+
+
+def test_a_wrong_ray_token_is_one_line_that_names_the_fix():
+    with Cluster() as cluster:
+        command = [*COVSTAB, "run", write(TINY), "--ray", cluster.address]
+        env = environment() | cluster.env | {"RAY_AUTH_TOKEN": "wrong"}
+        errors = subprocess.run(command, env=env, capture_output=True, text=True).stderr
+    assert "Traceback" not in errors
+    assert re.fullmatch(r"Error: the Ray cluster .* RAY_AUTH_TOKEN .*", errors.splitlines()[-1])
