@@ -1,6 +1,7 @@
 """Separate hosts on one Linux machine, each with its own network, processes, mounts and name.
 
-They hang on a bridge inside a network namespace that has no route out.
+They hang on a bridge inside a network namespace that has no route out, so that even Ray's look for a route
+to a public address, by which it learns its own, fails at once.
 """
 
 import os

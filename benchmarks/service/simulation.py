@@ -150,7 +150,7 @@ def duration(plan, engine, clock, small=None):
             for ended in scheduler.step(0.1):
                 assert ended.error is None, ended.error
                 seconds[ended] = clock() - began[ended]
-            if arrivals and run.share > 0.5:
+            if arrivals and run.fraction > 0.5:
                 began[arrivals[0]] = clock()
                 scheduler.add(arrivals.pop())
     return [seconds[each] for each in began]

@@ -14,7 +14,7 @@ from covstab.errors import DataError, InputError, StudyError
 from covstab.study.limits import Size
 from covstab_client import discovery
 from covstab_client.session import Session
-from covstab_client.wire import RESULT_ARCHIVE, Dataset, JobStatus, ResultFiles, State
+from covstab_client.wire import RESULT_ARCHIVE, JobState, JobStatus, ResultFiles, StoredDataset
 
 if TYPE_CHECKING:
     from covstab.data.source import DataSource, Origin
@@ -58,12 +58,12 @@ class Client:
         reply = self.session.request("GET", f"/v1/jobs/{_segment(id)}")
         return Job(self.session, JobStatus.model_validate_json(reply.content))
 
-    def jobs(self, state: State | None = None) -> Iterator[Job]:
+    def jobs(self, state: JobState | None = None) -> Iterator[Job]:
         """All jobs, newest first."""
         for item in self._pages("/v1/jobs", {"state": state} if state else {}):
             yield Job(self.session, JobStatus.model_validate(item))
 
-    def upload(self, data: Origin, **options: Any) -> Dataset:
+    def upload(self, data: Origin, **options: Any) -> StoredDataset:
         """Store a file, a DataFrame or an array. `options` are those of `covstab.read_table`, and `name`."""
         body: dict[str, Any]
         if isinstance(data, str | PathLike):
@@ -78,11 +78,11 @@ class Client:
             raise DataError(f"cannot read {data}: {error.strerror}") from error
         except InputError as error:
             raise DataError(str(error)) from None
-        return Dataset.model_validate_json(reply.content)
+        return StoredDataset.model_validate_json(reply.content)
 
-    def datasets(self) -> Iterator[Dataset]:
+    def datasets(self) -> Iterator[StoredDataset]:
         """All stored files, newest first."""
-        return map(Dataset.model_validate, self._pages("/v1/datasets", {}))
+        return map(StoredDataset.model_validate, self._pages("/v1/datasets", {}))
 
     def delete_dataset(self, id: str) -> None:
         self.session.request("DELETE", f"/v1/datasets/{_segment(id)}")
@@ -132,7 +132,7 @@ class Job:
         return f"Job({self.id!r}, {self.state})"
 
     @property
-    def state(self) -> State:
+    def state(self) -> JobState:
         return self.status.state
 
     def refresh(self, wait: float = 0) -> JobStatus:
@@ -149,7 +149,7 @@ class Job:
         with ProgressBar(enabled=progress) as bar:
             while self.status.active:
                 status = self.refresh(min(max(deadline - time.monotonic(), 0), 0.5 if progress else 30))
-                bar.show(status.progress.share, status.progress.seconds_left, status.notice)
+                bar.show(status.progress.fraction, status.progress.seconds_left, status.notice)
                 if status.active and time.monotonic() >= deadline:
                     raise TimeoutError(f"job {self.id} is still {self.state} after {timeout:g} s")
         if self.state == "succeeded":

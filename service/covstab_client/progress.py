@@ -15,7 +15,7 @@ class ProgressBar:
         self._enabled = enabled
         self._bar: Any = None
 
-    def show(self, share: float, seconds_left: float | None, notice: str | None = None) -> None:
+    def show(self, fraction: float, seconds_left: float | None, notice: str | None = None) -> None:
         if not self._enabled:
             return
         remarks = [] if seconds_left is None else [f"{tqdm.format_interval(seconds_left)} to go"]
@@ -24,10 +24,10 @@ class ProgressBar:
         if self._bar is None:
             pause = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 5
             self._bar = tqdm(
-                total=1, initial=share, postfix=notice, bar_format=_FORMAT, miniters=0, mininterval=pause
+                total=1, initial=fraction, postfix=notice, bar_format=_FORMAT, miniters=0, mininterval=pause
             )
         self._bar.set_postfix_str(", ".join(remarks), refresh=False)
-        self._bar.n = share
+        self._bar.n = fraction
         self._bar.update(0)
 
     def __enter__(self) -> Self:

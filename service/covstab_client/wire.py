@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from covstab.study.limits import Size
 
-State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Item = TypeVar("Item")
 
 RESULT_ARCHIVE = "result.zip"
@@ -17,14 +17,14 @@ PARTIAL_HEADER = "Covstab-Partial"
 class Progress(BaseModel):
     done: int = Field(description="Fits.")
     total: int
-    share: float = Field(default=0, description="Of the estimated time, from 0 to 1.")
+    fraction: float = Field(default=0, description="Of the estimated time, from 0 to 1.")
     seconds_left: float | None = None
     estimated_finish: datetime | None = None
 
 
 class JobStatus(BaseModel):
     id: str
-    state: State
+    state: JobState
     progress: Progress
     error: str | None = Field(description="Why the job failed.")
     notice: str | None = Field(default=None, description="What holds the job up. It resumes by itself.")
@@ -38,7 +38,7 @@ class JobStatus(BaseModel):
         return self.state in ("queued", "running")
 
 
-class Dataset(BaseModel):
+class StoredDataset(BaseModel):
     id: str = Field(description="The SHA-256 of the file.")
     name: str
     size_bytes: int

@@ -33,7 +33,7 @@ def run_resumably(plan: Plan, out: Path, origin: str | None, settings: Settings,
             with ProgressBar() as bar, _engine(plan, store, settings, local, bar) as engine:
                 for status in follow(plan, engine, store):
                     notice = describe_holdup(engine.cores, engine.silent, status.stalled_seconds)
-                    bar.show(status.share, status.seconds_left, notice)
+                    bar.show(status.fraction, status.seconds_left, notice)
             result = result_of(plan, store)
             result.save(out, origin)
         except KeyboardInterrupt as interrupt:
@@ -76,6 +76,6 @@ def _engine(
 
     bar.show(0, None, "starting Ray")
     # Ray's start is mostly waiting, which is time enough to import what the figures need.
-    Thread(target=import_module, args=["covstab.report.page"], daemon=True).start()
+    Thread(target=import_module, args=["covstab.report.figures.draw_chart"], daemon=True).start()
     with DetachedEngine(settings.ray, settings.cores) as ray:
         yield ray

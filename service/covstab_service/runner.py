@@ -39,7 +39,7 @@ _SMALL_JOB_TASKS = 100
 
 
 @dataclass(frozen=True)
-class Report:
+class RunnerStatus:
     """What the runner tells its supervisor, whenever any of it changes, and every few seconds."""
 
     cores: int = 0
@@ -76,13 +76,13 @@ def main(supervisor: "Connection[Any, Any]", settings: Settings) -> None:
             engine.warm_up()
             Runner(settings, engine, supervisor.send).work()
         except ClusterError as error:
-            supervisor.send(Report(notice=str(error)))
+            supervisor.send(RunnerStatus(notice=str(error)))
         except Exception:
             log.exception("runner failed")
 
 
 class Runner:
-    def __init__(self, settings: Settings, engine: "RayEngine", tell: Callable[[Report], None]) -> None:
+    def __init__(self, settings: Settings, engine: "RayEngine", tell: Callable[[RunnerStatus], None]) -> None:
         self._settings = settings
         self._state = StateFolder(settings.state)
         self._engine = engine
@@ -90,7 +90,7 @@ class Runner:
         self._threads = futures.ThreadPoolExecutor(4)
         self._jobs: dict[str, _Job] = {}
         self._tell = tell
-        self._told: Report | None = None
+        self._told: RunnerStatus | None = None
         self._ended = 0
         self._seen: tuple[int, int] | None = None
         self._next_progress = 0.0
@@ -107,7 +107,7 @@ class Runner:
                 if not is_disk_full(error):
                     raise
                 self._pause(error)
-            self._report()
+            self._tell_status()
 
     def turn(self) -> None:
         self._follow_queue()
@@ -151,7 +151,7 @@ class Runner:
 
     def _in_thread(self, step: Callable[[_Job], None], job: _Job) -> None:
         job.thread = futures.Future()
-        self._report()  # Names the job before it has the chance to kill this process.
+        self._tell_status()  # Names the job before it has the chance to kill this process.
         job.thread = self._threads.submit(self._or_fail, step, job)
 
     def _or_fail(self, step: Callable[[_Job], None], job: _Job) -> None:
@@ -178,7 +178,7 @@ class Runner:
     def _conclude(self, job: _Job) -> None:
         assert job.plan is not None and job.run is not None
         if job.run.error is not None:
-            self._state.jobs.advance(job.id, Status(job.run.done, job.plan.total, job.run.share))
+            self._state.jobs.advance(job.id, Status(job.run.done, job.plan.total, job.run.fraction))
             raise job.run.error
         from covstab.running import result_of
 
@@ -231,14 +231,14 @@ class Runner:
         self._state.jobs.sweep(job.id)
         self._ended += 1
 
-    def _report(self) -> None:
+    def _tell_status(self) -> None:
         # The notice outlasts the pause, so that it does not flicker between one attempt and the next.
         full = time.monotonic() < self._paused_until + 1
         notice = "the state folder's disk is full or failing" if full else None
         handling = frozenset(job.id for job in self._jobs.values() if job.thread is not None)
         running = (job for job in self._jobs.values() if job.thread is None)
         stalled = {job.id: job.stalled_seconds for job in running if job.stalled_seconds}
-        report = Report(self._engine.cores, notice, handling, self._ended, self._engine.silent, stalled)
-        if report != self._told or time.monotonic() >= self._next_heartbeat:
-            self._told, self._next_heartbeat = report, time.monotonic() + _HEARTBEAT_SECONDS
-            self._tell(report)
+        status = RunnerStatus(self._engine.cores, notice, handling, self._ended, self._engine.silent, stalled)
+        if status != self._told or time.monotonic() >= self._next_heartbeat:
+            self._told, self._next_heartbeat = status, time.monotonic() + _HEARTBEAT_SECONDS
+            self._tell(status)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from covstab.engine.scheduler import STALL_SECONDS, describe_holdup
 from covstab_service import runner
 from covstab_service.logs import log
-from covstab_service.runner import Report
+from covstab_service.runner import RunnerStatus
 from covstab_service.settings import Settings
 from covstab_service.state.jobs import Jobs
 from covstab_workers.child import Child, ChildDiedError
@@ -21,7 +21,7 @@ STRIKES = 4
 class Supervisor:
     def __init__(self, settings: Settings, jobs: Jobs, on_end: Callable[[], object]) -> None:
         """`on_end` is called, in the supervisor's thread, when a job may have ended."""
-        self.report = Report(notice="Ray is starting")
+        self.status = RunnerStatus(notice="Ray is starting")
         self.restarts = 0
         self._heard_at = time.monotonic()
         self._settings = settings
@@ -35,23 +35,23 @@ class Supervisor:
     @property
     def stalled_seconds(self) -> int:
         """The longest that a stalled job has waited, or that the runner has been quiet."""
-        return max([self._quiet_seconds, *self.report.stalled.values()])
+        return max([self._quiet_seconds, *self.status.stalled.values()])
 
     def obstacle(self) -> str | None:
         """Why no job can advance."""
-        report = self.report
-        if report.notice is not None:
-            return report.notice
+        status = self.status
+        if status.notice is not None:
+            return status.notice
         if self._quiet_seconds:
             return f"the runner has not answered for {self._quiet_seconds} s"
-        if report.stalled and (report.silent or not report.cores):
-            return describe_holdup(report.cores, report.silent, max(report.stalled.values()))
+        if status.stalled and (status.silent or not status.cores):
+            return describe_holdup(status.cores, status.silent, max(status.stalled.values()))
         return None
 
     def notice(self, id: str) -> str | None:
         """What holds this job up."""
-        report = self.report
-        return self.obstacle() or describe_holdup(report.cores, report.silent, report.stalled.get(id, 0))
+        status = self.status
+        return self.obstacle() or describe_holdup(status.cores, status.silent, status.stalled.get(id, 0))
 
     @property
     def _quiet_seconds(self) -> int:
@@ -78,22 +78,22 @@ class Supervisor:
                     log.info("runner started", extra={"pid": self._child.pid})
                     while True:
                         self._hear(self._child.receive())
-                        if self.report.notice is None:
+                        if self.status.notice is None:
                             pause = 0.1
                 if not self._stopping.is_set():
                     self._after_death()
             except Exception:  # A full disk, say. Giving up would leave every job waiting for ever.
                 log.exception("cannot restart the runner")
 
-    def _hear(self, report: Report) -> None:
-        earlier, self.report, self._heard_at = self.report, report, time.monotonic()
-        if report.silent != earlier.silent and report.notice is None:
-            log.warning("silent nodes changed", extra={"silent": report.silent})
-        if report.ended != earlier.ended:
+    def _hear(self, status: RunnerStatus) -> None:
+        earlier, self.status, self._heard_at = self.status, status, time.monotonic()
+        if status.silent != earlier.silent and status.notice is None:
+            log.warning("silent nodes changed", extra={"silent": status.silent})
+        if status.ended != earlier.ended:
             self._on_end()
 
     def _after_death(self) -> None:
-        last, self.report = self.report, Report(notice=self.report.notice or "Ray is restarting")
+        last, self.status = self.status, RunnerStatus(notice=self.status.notice or "Ray is restarting")
         self.restarts += 1
         log.warning("runner died", extra={"reason": last.notice})
         self._strikes.update(last.handling)

@@ -99,4 +99,4 @@ def test_after_an_engines_restart_a_run_goes_on_from_its_store(engine, monkeypat
     monkeypatch.setattr(engine, "wait", restart_once)
     *_, last = follow(Parts(only=steps), engine, store)
     assert calls == ["a", "b", "b"]
-    assert (last.done, last.share) == (2, 1)
+    assert (last.done, last.fraction) == (2, 1)

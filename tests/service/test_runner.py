@@ -12,7 +12,7 @@ from covstab.engine.threads import ThreadEngine
 from covstab.result import Result
 from covstab.study import design
 from covstab_service import errands, rendering, supervisor
-from covstab_service.runner import Report, Runner
+from covstab_service.runner import Runner, RunnerStatus
 from covstab_service.settings import Settings
 from covstab_service.state.folder import StateFolder
 from covstab_workers.child import ChildDiedError
@@ -38,7 +38,7 @@ class Bench:
         return self.jobs.add(errands.check_spec(json.dumps(spec).encode(), False, self.settings), None, 9).id
 
     def run_until(self, condition):
-        runner = Runner(self.settings, self.engine, lambda report: None)
+        runner = Runner(self.settings, self.engine, lambda status: None)
         eventually(lambda: runner.turn() or condition())
 
     def result(self, id):
@@ -134,10 +134,10 @@ def test_a_fault_in_drawing_fails_no_job_and_hides_no_table(bench, monkeypatch):
 
 def test_a_stall_shows_in_the_notice_and_without_nodes_in_readiness(bench):
     watching = supervisor.Supervisor(bench.settings, bench.jobs, lambda: None)
-    watching.report = Report(cores=2, stalled={"a": 40})
+    watching.status = RunnerStatus(cores=2, stalled={"a": 40})
     assert (watching.notice("a"), watching.notice("b")) == ("no task has ended for 40 s", None)
     assert (watching.stalled_seconds, watching.obstacle()) == (40, None)
-    watching.report = Report(cores=0, stalled={"a": 40})
+    watching.status = RunnerStatus(cores=0, stalled={"a": 40})
     assert watching.obstacle() == "the cluster has no workers"
 
 
@@ -153,12 +153,15 @@ def test_a_job_that_keeps_killing_the_runner_fails_and_a_bystander_does_not(benc
 
         def __init__(self, *_):
             super().__init__(self)
-            self.reports = [Report(handling=frozenset([poison])), Report(handling=frozenset([bystander]))]
+            self.statuses = [
+                RunnerStatus(handling=frozenset([poison])),
+                RunnerStatus(handling=frozenset([bystander])),
+            ]
 
         def receive(self):
-            if not self.reports:
+            if not self.statuses:
                 raise ChildDiedError
-            return self.reports.pop()
+            return self.statuses.pop()
 
         def close(self):
             pass

@@ -34,7 +34,7 @@ def test_a_version_1_folder_opens(version_1):
     with version_1.owned():
         queued, cancelled, succeeded = version_1.jobs.page(10, None, None).items
         assert [job.state for job in (queued, cancelled, succeeded)] == ["queued", "cancelled", "succeeded"]
-        assert (succeeded.progress.share, succeeded.size.core_seconds) == (1, None)
+        assert (succeeded.progress.fraction, succeeded.size.core_seconds) == (1, None)
         assert version_1.datasets.page(10, None).items[0].summary["rows"] == 60
         assert version_1.plan(queued.id, Limits()).size.fits == queued.size.fits
 

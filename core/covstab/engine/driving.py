@@ -18,7 +18,7 @@ def follow(plan: Workload, engine: Engine, store: TaskStore) -> Iterator[Status]
             while not scheduler.step(timeout=0.2):
                 yield scheduler.status(run)
             break
-    yield Status(run.done, plan.total, run.share)
+    yield Status(run.done, plan.total, run.fraction)
     if run.error is not None:
         raise run.error
 

@@ -11,18 +11,18 @@ class Forecast:
         self._noted_at = now
         self._core_seconds = 0.0
         self._history: deque[tuple[float, float]] = deque()
-        """The core seconds spent and the share reached, at moments when tasks ended."""
+        """The core seconds spent and the fraction reached, at moments when tasks ended."""
 
-    def note(self, share: float, cores: int, now: float) -> None:
-        """Call this when tasks have ended, with the share of the estimated seconds that is behind."""
+    def note(self, fraction: float, cores: int, now: float) -> None:
+        """Call this when tasks have ended, with the fraction of the estimated seconds that is behind."""
         self._core_seconds += cores * (now - self._noted_at)
         self._noted_at = now
         history = self._history
         if not history or self._core_seconds > 1.01 * history[-1][0]:
-            history.append((self._core_seconds, share))
+            history.append((self._core_seconds, fraction))
         while len(history) > 1 and history[1][0] < self._core_seconds / 3:
             history.popleft()
-        core_seconds_then, share_then = history[0]
-        if cores and share > share_then:
-            cost = (self._core_seconds - core_seconds_then) / (share - share_then)
-            self.seconds_left = cost * (1 - share) / cores
+        core_seconds_then, fraction_then = history[0]
+        if cores and fraction > fraction_then:
+            cost = (self._core_seconds - core_seconds_then) / (fraction - fraction_then)
+            self.seconds_left = cost * (1 - fraction) / cores

@@ -50,7 +50,7 @@ class Run:
         return self.error is not None or self._nothing_left
 
     @property
-    def share(self) -> float:
+    def fraction(self) -> float:
         """Of the plan's estimated seconds, the part that is behind."""
         if self._nothing_left and not self._failed_parts:
             return 1.0

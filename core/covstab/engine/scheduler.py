@@ -17,14 +17,14 @@ STALL_SECONDS = 10
 class Status:
     done: int
     total: int
-    share: float
+    fraction: float
     """Of the estimated time."""
     seconds_left: float | None = None
     stalled_seconds: int = 0
 
 
 @dataclass
-class _Place:
+class _Account:
     """What the scheduler knows of a run."""
 
     shared: object
@@ -40,42 +40,45 @@ class Scheduler:
     def __init__(self, engine: Engine, clock: Callable[[], float] = time.monotonic) -> None:
         self.engine = engine
         self._clock = clock
-        self._places: dict[Run, _Place] = {}
+        self._accounts: dict[Run, _Account] = {}
         """The run that has waited longest comes first, and wins a tie."""
         self._in_flight: dict[Hashable, tuple[Run, Task]] = {}
 
     def add(self, run: Run) -> None:
         now = self._clock()
-        self._places = {run: _Place(self.engine.share(run.plan.shared), Forecast(now), now), **self._places}
+        self._accounts = {
+            run: _Account(self.engine.share(run.plan.shared), Forecast(now), now),
+            **self._accounts,
+        }
 
     def remove(self, run: Run) -> None:
         """Forget a run, and stop its tasks."""
         for ticket in [ticket for ticket, (owner, _) in self._in_flight.items() if owner is run]:
             del self._in_flight[ticket]
             self.engine.cancel(ticket)
-        del self._places[run]
+        del self._accounts[run]
 
     def step(self, timeout: float) -> list[Run]:
         """Fill the window, wait for a task, and save it. Returns the runs that ended, now removed."""
         self._fill()
-        if self._in_flight and not any(run.finished for run in self._places):
+        if self._in_flight and not any(run.finished for run in self._accounts):
             self._record(timeout)
-        ended = [run for run in self._places if run.finished]
+        ended = [run for run in self._accounts if run.finished]
         for run in ended:
             self.remove(run)
         return ended
 
     def status(self, run: Run) -> Status:
-        place = self._places[run]
-        quiet = self._clock() - place.last_outcome
-        if quiet > STALL_SECONDS + 3 * place.longest_task:
-            return Status(run.done, run.plan.total, run.share, stalled_seconds=int(quiet))
-        return Status(run.done, run.plan.total, run.share, place.forecast.seconds_left)
+        account = self._accounts[run]
+        quiet = self._clock() - account.last_outcome
+        if quiet > STALL_SECONDS + 3 * account.longest_task:
+            return Status(run.done, run.plan.total, run.fraction, stalled_seconds=int(quiet))
+        return Status(run.done, run.plan.total, run.fraction, account.forecast.seconds_left)
 
     def _fill(self) -> None:
-        willing = [run for run in self._places if not run.finished]
+        willing = [run for run in self._accounts if not run.finished]
         while willing and len(self._in_flight) < self.engine.window:
-            run = min(willing, key=lambda run: self._places[run].in_flight)
+            run = min(willing, key=lambda run: self._accounts[run].in_flight)
             run.cores = self.engine.cores
             try:
                 ready = run.next_task()
@@ -85,25 +88,25 @@ class Scheduler:
                 willing.remove(run)
                 continue
             task, saved, bulk = ready
-            place = self._places[run] = self._places.pop(run)
-            self._in_flight[self.engine.submit(task, place.shared, saved, bulk)] = run, task
-            place.in_flight += 1
-            place.longest_task = max(place.longest_task, task.seconds)
+            account = self._accounts[run] = self._accounts.pop(run)
+            self._in_flight[self.engine.submit(task, account.shared, saved, bulk)] = run, task
+            account.in_flight += 1
+            account.longest_task = max(account.longest_task, task.seconds)
 
     def _record(self, timeout: float) -> None:
         advanced = set()
         for outcome in self.engine.wait(timeout):
             run, task = self._in_flight.pop(outcome.ticket)
-            self._places[run].in_flight -= 1
+            self._accounts[run].in_flight -= 1
             advanced.add(run)
             try:
                 run.record(task, outcome)
             except Exception as error:  # One study's fault must not stop the others.
                 run.error = run.error or error
         for run in advanced:
-            place = self._places[run]
-            place.last_outcome = self._clock()
-            place.forecast.note(run.share, self.engine.cores, place.last_outcome)
+            account = self._accounts[run]
+            account.last_outcome = self._clock()
+            account.forecast.note(run.fraction, self.engine.cores, account.last_outcome)
 
 
 def describe_holdup(cores: int, silent: tuple[str, ...], stalled_seconds: int) -> str | None:

@@ -10,10 +10,10 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from covstab.data.options import ReadOptions
-from covstab_client.wire import Dataset, Page
+from covstab_client.wire import Page, StoredDataset
 from covstab_service import errands
 from covstab_service.api.problems import documented
-from covstab_service.api.service import Cursor, Limit, TheService, bounded_body
+from covstab_service.api.service import Cursor, PageSize, TheService, bounded_body
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 
@@ -35,7 +35,7 @@ class UploadQuery(ReadOptions):
 @router.post("", status_code=201, responses=documented(413, 507), openapi_extra=_FILE)
 async def upload(
     service: TheService, request: Request, response: Response, query: Annotated[UploadQuery, Query()]
-) -> Dataset:
+) -> StoredDataset:
     """Store a table for specs to name as `data: {id: ...}`. The same bytes always get the same id."""
     settings, digest = service.settings, hashlib.sha256()
     options = ReadOptions(**query.model_dump(exclude={"name"}, exclude_unset=True))
@@ -55,12 +55,12 @@ async def upload(
 
 
 @router.get("")
-def list_datasets(service: TheService, limit: Limit = 50, cursor: Cursor = None) -> Page[Dataset]:
+def list_datasets(service: TheService, limit: PageSize = 50, cursor: Cursor = None) -> Page[StoredDataset]:
     return service.state.datasets.page(limit, cursor)
 
 
 @router.get("/{id}", responses=documented(404))
-def get_dataset(service: TheService, id: str) -> Dataset:
+def get_dataset(service: TheService, id: str) -> StoredDataset:
     return service.state.datasets.get(id)
 
 

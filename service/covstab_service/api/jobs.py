@@ -6,10 +6,10 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from covstab.study.limits import Size
-from covstab_client.wire import JobStatus, Page, State
+from covstab_client.wire import JobState, JobStatus, Page
 from covstab_service import errands
 from covstab_service.api.problems import documented
-from covstab_service.api.service import Cursor, Limit, TheService, bounded_body
+from covstab_service.api.service import Cursor, PageSize, TheService, bounded_body
 from covstab_service.logs import log
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
@@ -67,7 +67,7 @@ async def submit(
 
 @router.get("")
 def list_jobs(
-    service: TheService, limit: Limit = 50, cursor: Cursor = None, state: State | None = None
+    service: TheService, limit: PageSize = 50, cursor: Cursor = None, state: JobState | None = None
 ) -> Page[JobStatus]:
     page = service.state.jobs.page(limit, cursor, state)
     page.items = [service.with_notice(job) for job in page.items]

@@ -12,7 +12,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from covstab_client.wire import State
+from covstab_client.wire import JobState
 from covstab_service.api.problems import documented, reply_to
 from covstab_service.api.service import Service, TheService
 from covstab_service.logs import log
@@ -31,7 +31,7 @@ async def readiness(service: TheService) -> dict[str, str | int]:
     """The runner is connected to Ray, can save its work, and has no job stalled for want of nodes."""
     if obstacle := service.supervisor.obstacle():
         raise HTTPException(503, obstacle)
-    return {"status": "ready", "cores": service.supervisor.report.cores}
+    return {"status": "ready", "cores": service.supervisor.status.cores}
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
@@ -53,12 +53,12 @@ class Metrics:
     def collect(self) -> Iterator[Metric]:
         supervisor, counts = self._service.supervisor, self._service.state.jobs.counts()
         jobs = GaugeMetricFamily("covstab_jobs", "Stored jobs", labels=["state"])
-        for state in get_args(State):
+        for state in get_args(JobState):
             jobs.add_metric([state], counts.get(state, 0))
         yield jobs
         yield GaugeMetricFamily("covstab_ready", "1 if the runner can work", not supervisor.obstacle())
-        yield GaugeMetricFamily("covstab_cores", "Cores in the cluster", supervisor.report.cores)
-        silent = len(supervisor.report.silent)
+        yield GaugeMetricFamily("covstab_cores", "Cores in the cluster", supervisor.status.cores)
+        silent = len(supervisor.status.silent)
         yield GaugeMetricFamily("covstab_silent_nodes", "Nodes that have stopped answering", silent)
         yield GaugeMetricFamily("covstab_stalled_seconds", "The longest stall", supervisor.stalled_seconds)
         yield CounterMetricFamily("covstab_runner_restarts", "Deaths of the runner", supervisor.restarts)

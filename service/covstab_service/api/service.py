@@ -68,7 +68,7 @@ async def _service(request: Request) -> Service:
 
 
 TheService = Annotated[Service, Depends(_service)]
-Limit = Annotated[int, Query(ge=1, le=500, description="The most items in one page.")]
+PageSize = Annotated[int, Query(ge=1, le=500, description="The most items in one page.")]
 Cursor = Annotated[int | None, Query(ge=1, le=2**53, description="The `next_cursor` of the page before.")]
 
 

@@ -110,7 +110,7 @@ def _fetch(client: Client, job: Job, out: Path | None, partial: bool = False) ->
 
     folder = out or Path("results") / job.id  # No other input has this default.
     # The spec is not parsed, since it may name entry points that only the server has.
-    claim_result(folder, Spec.model_construct(edges=job.spec()["edges"]))
+    claim_result(folder, Spec.model_construct(edges=job.spec()["edges"]))  # type: ignore[call-arg]
     client.session.patience = _WAITING_PATIENCE_SECONDS
     try:
         result = job.result(partial=True) if partial else job.wait()
@@ -125,6 +125,6 @@ def _line(job: Job) -> str:
     status, progress = job.status, job.status.progress
     finish = progress.estimated_finish and f"ends about {progress.estimated_finish.astimezone():%a %H:%M:%S}"
     note = " ".join((status.error or status.notice or finish or "").split())
-    percent = int(100 * progress.share)
+    percent = int(100 * progress.fraction)
     submitted = f"{status.created_at.astimezone():%Y-%m-%d %H:%M}"
     return f"{job.id}  {job.state:9}  {percent:3}%  {submitted}  {note}".rstrip()

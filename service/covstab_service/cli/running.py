@@ -87,8 +87,6 @@ def run_study(
 
 def show(result: Result, out: Path) -> None:
     click.echo(result.summary())
-    if result.partial:
-        click.echo(f"\nThis result is partial: it lacks {len(result.missing_cells):,} of the study's cells.")
     click.echo(f"\nThe tables and report.html are in {out}")
 
 

@@ -49,9 +49,9 @@ MIGRATIONS = (
     );
     """,
     """
-    ALTER TABLE jobs ADD COLUMN share REAL NOT NULL DEFAULT 0;
+    ALTER TABLE jobs ADD COLUMN fraction REAL NOT NULL DEFAULT 0;
     -- A result's files are now listed from its archive. Older SQLite cannot drop a column.
-    UPDATE jobs SET share = 1.0 * done / max(total, 1), files = NULL;
+    UPDATE jobs SET fraction = 1.0 * done / max(total, 1), files = NULL;
     -- The groups of keys that each job's saved tasks fall into.
     CREATE TABLE task_groups (
         name TEXT NOT NULL,

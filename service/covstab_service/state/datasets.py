@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from covstab.errors import DataError
-from covstab_client.wire import Dataset, Page
+from covstab_client.wire import Page, StoredDataset
 from covstab_service.state.database import Database, now
 from covstab_service.state.disk import ConflictError, NotFoundError, StateError, move_durably
 
@@ -21,7 +21,7 @@ class Datasets:
         self._folder = folder
         self._changing = threading.Lock()  # A row and its file come and go together.
 
-    def add(self, upload: Path, id: str, name: str, summary: str) -> Dataset:
+    def add(self, upload: Path, id: str, name: str, summary: str) -> StoredDataset:
         size = upload.stat().st_size
         with self._changing:
             move_durably(upload, self._folder / id)
@@ -32,14 +32,14 @@ class Datasets:
             )
             return self.get(id)
 
-    def get(self, id: str) -> Dataset:
+    def get(self, id: str) -> StoredDataset:
         if (row := self._database.execute("SELECT * FROM datasets WHERE id = ?", id).fetchone()) is None:
             raise NotFoundError(f"there is no dataset {id!r}")
         return _dataset(row)
 
-    def page(self, limit: int, cursor: int | None) -> Page[Dataset]:
+    def page(self, limit: int, cursor: int | None) -> Page[StoredDataset]:
         rows, following = self._database.page("datasets", limit, cursor)
-        return Page[Dataset](items=[_dataset(row) for row in rows], next_cursor=following)
+        return Page[StoredDataset](items=[_dataset(row) for row in rows], next_cursor=following)
 
     def delete(self, id: str) -> None:
         with self._changing, self._database.transaction():
@@ -63,5 +63,5 @@ class Datasets:
         return file
 
 
-def _dataset(row: sqlite3.Row) -> Dataset:
-    return Dataset.model_validate({**dict(row), "summary": json.loads(row["summary"])})
+def _dataset(row: sqlite3.Row) -> StoredDataset:
+    return StoredDataset.model_validate({**dict(row), "summary": json.loads(row["summary"])})

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from covstab.study.plan import Plan
 
 _DATABASE = "covstab.sqlite"
-_PARTS = ("datasets", "results", "tasks", "uploads")
+_SUBFOLDERS = ("datasets", "results", "tasks", "uploads")
 
 
 class StateFolder:
@@ -56,8 +56,8 @@ class StateFolder:
                 self.database.migrate()
             except sqlite3.DatabaseError as error:
                 raise StateError(f"cannot open {self.database.path}: {error}") from error
-            for part in _PARTS:
-                (self.path / part).mkdir(mode=0o700, exist_ok=True)
+            for subfolder in _SUBFOLDERS:
+                (self.path / subfolder).mkdir(mode=0o700, exist_ok=True)
             _keep_only((), self.uploads)
             _keep_only(self.jobs.ids(), self.tasks)
             yield
@@ -79,7 +79,7 @@ class StateFolder:
     def _make_private(self) -> None:
         """Create the folder, or check that no other user can change it or has left anything in it."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        trusted = [self.path.resolve(), *(self.path / name for name in (_DATABASE, TOKEN_FILE, *_PARTS))]
+        trusted = [self.path.resolve(), *(self.path / name for name in (_DATABASE, TOKEN_FILE, *_SUBFOLDERS))]
         for path in filter(Path.exists, trusted):
             if belongs_to_another(path):
                 raise StateError(f"{path} belongs to another user; give --state a folder of your own")
@@ -89,9 +89,11 @@ class StateFolder:
 
     def _refuse_foreign_files(self) -> None:
         # The server deletes in these folders, so it must not adopt someone's own.
-        for part in _PARTS:
-            if any((self.path / part).glob("*")):
-                raise StateError(f"{self.path} holds {part}/ but no {_DATABASE}; give --state a new folder")
+        for subfolder in _SUBFOLDERS:
+            if any((self.path / subfolder).glob("*")):
+                raise StateError(
+                    f"{self.path} holds {subfolder}/ but no {_DATABASE}; give --state a new folder"
+                )
 
 
 def _keep_only(names: Container[str], folder: Path) -> None:

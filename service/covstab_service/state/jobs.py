@@ -12,7 +12,7 @@ from typing import IO
 
 from covstab.engine.scheduler import Status
 from covstab.study.limits import Size
-from covstab_client.wire import RESULT_ARCHIVE, JobStatus, Page, State
+from covstab_client.wire import RESULT_ARCHIVE, JobState, JobStatus, Page
 from covstab_service.state.database import Database, now
 from covstab_service.state.disk import ConflictError, NotFoundError, sync, writing
 
@@ -68,7 +68,7 @@ class Jobs:
     def spec(self, id: str) -> str:
         return self._row("SELECT spec FROM specs WHERE job = ?", id)["spec"]
 
-    def page(self, limit: int, cursor: int | None, state: State | None) -> Page[JobStatus]:
+    def page(self, limit: int, cursor: int | None, state: JobState | None) -> Page[JobStatus]:
         rows, following = self._database.page("jobs", limit, cursor, **({"state": state} if state else {}))
         return Page[JobStatus](items=[_status(row) for row in rows], next_cursor=following)
 
@@ -80,7 +80,7 @@ class Jobs:
     def ids(self) -> set[str]:
         return {id for (id,) in self._database.execute("SELECT id FROM jobs")}
 
-    def counts(self) -> dict[State, int]:
+    def counts(self) -> dict[JobState, int]:
         return dict(self._database.execute("SELECT state, count(*) FROM jobs GROUP BY state").fetchall())
 
     def start(self, id: str) -> None:
@@ -94,9 +94,9 @@ class Jobs:
             finish = (datetime.now(UTC) + timedelta(seconds=min(status.seconds_left, 1e9))).isoformat()
         # A resumed job finds its saved tasks bit by bit, and should not seem to go backwards meanwhile.
         self._database.execute(
-            "UPDATE jobs SET done = min(max(done, ?), ?), total = ?, share = max(share, ?),"
+            "UPDATE jobs SET done = min(max(done, ?), ?), total = ?, fraction = max(fraction, ?),"
             " estimated_finish = ? WHERE id = ? AND state = 'running'",
-            *(status.done, status.total, status.total, status.share, finish, id),
+            *(status.done, status.total, status.total, status.fraction, finish, id),
         )
 
     def succeed(self, id: str, write_archive: Callable[[IO[bytes]], object]) -> None:
@@ -142,12 +142,12 @@ class Jobs:
         for folder in (self.folder(id), self._tasks / id):
             shutil.rmtree(folder, ignore_errors=True)
 
-    def _end(self, id: str, state: State, error: str | None = None) -> bool:
+    def _end(self, id: str, state: JobState, error: str | None = None) -> bool:
         execute = self._database.execute
         with self._database.transaction():
             execute("DELETE FROM holds WHERE job = ?", id)
             if state == "succeeded":
-                execute(f"UPDATE jobs SET done = total, share = 1 WHERE id = ? AND {_ACTIVE}", id)
+                execute(f"UPDATE jobs SET done = total, fraction = 1 WHERE id = ? AND {_ACTIVE}", id)
             changed = execute(
                 "UPDATE jobs SET state = ?, error = ?, finished_at = ?, estimated_finish = NULL"
                 f" WHERE id = ? AND {_ACTIVE}",
