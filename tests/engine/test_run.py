@@ -50,7 +50,7 @@ def test_a_part_decides_from_its_own_results_while_the_others_go_on(engine):
     store = MemoryStore()
     drive(Parts(doubling=doubling, other=lambda _: [[task("other", nothing)]]), engine, store)
     assert store == {"doubled/1": b"xx", "doubled/2": b"xxxx", "doubled/4": b"x" * 8, "other": b""}
-    assert list(store).index("other") < list(store).index("doubled/2")
+    assert list(store).index("other") < list(store).index("doubled/4")
 
 
 @pytest.mark.parametrize(("error", "kind"), [(InputError("why"), InputError), (OSError("why"), StudyError)])

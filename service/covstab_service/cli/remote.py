@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from covstab.errors import SpecError
 from covstab_service.cli.running import FOLDER, read_spec, show, spec_options, validate_option
 from covstab_service.cli.serving import state_option
 
@@ -106,11 +108,11 @@ def cancel(client: Client, id: str) -> None:
 
 def _fetch(client: Client, job: Job, out: Path | None, partial: bool = False) -> None:
     from covstab.result import claim_result
-    from covstab.spec.spec import Spec
+    from covstab.spec.spec import parse_spec
 
     folder = out or Path("results") / job.id  # No other input has this default.
-    # The spec is not parsed, since it may name entry points that only the server has.
-    claim_result(folder, Spec.model_construct(edges=job.spec()["edges"]))  # type: ignore[call-arg]
+    with suppress(SpecError):  # It names entry points that only the server has. Saving checks again.
+        claim_result(folder, parse_spec(job.spec()))
     client.session.patience = _WAITING_PATIENCE_SECONDS
     try:
         result = job.result(partial=True) if partial else job.wait()
