@@ -1,7 +1,7 @@
 """`python -m benchmarks.solvers.bootstrap`: a bootstrap of glasso with `lam: ebic`, against R's qgraph.
 
-covstab's time is that of a whole study on one worker, over its replications. The graphs are compared on the
-resamples that qgraph is timed on.
+covstab runs a whole study on one worker: it draws, fits, scores and counts edges. The second ratio also
+counts what a study does once. The graphs are compared on the resamples that qgraph is timed on.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from covstab.estimators.polychoric import polychoric_scatter
 from covstab.matrices import above_diagonal, unit_diagonal
 from covstab.solvers import ebic_stack
 
+FEW = 10
 SIZES = [(10, 250), (25, 500), (25, 2500), (60, 1000)]
 # For each of covstab's scatters: qgraph's function for it, and the number of resamples that it is timed on.
 PEERS = {"sample": ("cor", 50), "polychoric": ("cor_auto", 5)}
@@ -34,7 +35,8 @@ def generated(seed: int) -> Iterator[tuple[str, Array]]:
         yield "items", np.digitize(scores, [-1.3, -0.5, 0.3, 1.1]).astype(float)
 
 
-def time_study(rows: Array, scatter: str, replications: int) -> float:
+def time_study(rows: Array, scatter: str, replications: int) -> tuple[float, float]:
+    """The seconds that one more replicate adds, and the whole study's over its replications."""
     glasso = {"kind": "glasso", "lam": "ebic", "standardize": True, "penalize_diagonal": False}
     spec = {
         "models": [{"kind": "bootstrap", "data": rows}],
@@ -44,10 +46,13 @@ def time_study(rows: Array, scatter: str, replications: int) -> float:
         "statistics": [],
         "edges": True,
     }
-    covstab.run(spec | {"replications": 10}, workers=1)
-    return (
-        timeit(lambda: covstab.run(spec | {"replications": replications}, workers=1), number=1) / replications
-    )
+
+    def seconds(count: int) -> float:
+        return timeit(lambda: covstab.run(spec | {"replications": count}, workers=1), number=1)
+
+    seconds(FEW)
+    few, many = seconds(FEW), seconds(replications)
+    return (many - few) / (replications - FEW), many / replications
 
 
 def our_graphs(resamples: Array, scatter: str) -> Mask:
@@ -76,20 +81,20 @@ def main() -> None:
     parser.add_argument("--replications", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    tables = [(path.stem, covstab.read_table(path).to_numpy(float)) for path in options.files]
+    tables = [(path.stem, covstab.read_table(path).dropna().to_numpy(float)) for path in options.files]
 
-    print("| Rows | Scatter | covstab, ms | qgraph, ms | ratio | same graph |")
-    print("| --- | --- | ---: | ---: | ---: | ---: |")
+    print("| Rows | Scatter | covstab, ms | qgraph, ms | ratio | whole study | same graph |")
+    print("| --- | --- | ---: | ---: | ---: | ---: | ---: |")
     for name, rows in tables or generated(options.seed):
         for scatter in options.scatter:
             correlation, count = PEERS[scatter]
             picks = np.random.default_rng(options.seed).integers(len(rows), size=(count, len(rows)))
-            ours = time_study(rows, scatter, options.replications)
+            ours, whole = time_study(rows, scatter, options.replications)
             theirs, graphs = run_qgraph(rows, picks, correlation, options.rscript)
             same = (graphs == our_graphs(rows[picks], scatter)).all(axis=1).sum()
             print(
                 f"| {name}, n {len(rows)}, dim {rows.shape[1]} | {scatter} | {1e3 * ours:.3g} "
-                f"| {1e3 * theirs:.4g} | {theirs / ours:.3g} | {same} of {count} |",
+                f"| {1e3 * theirs:.4g} | {theirs / ours:.3g} | {theirs / whole:.3g} | {same} of {count} |",
                 flush=True,
             )
 

@@ -53,7 +53,7 @@ def subroutine(**options: Any) -> Callable[[Function], Function]:
 
     numba would optimise it and generate its code, and then do both again in each caller up the chain.
     """
-    return numba.njit(  # type: ignore[no-any-return]
+    return numba.njit(
         pipeline_class=_compiler_into(_SubroutineLibrary), no_cpython_wrapper=True, **_OPTIONS | options
     )
 

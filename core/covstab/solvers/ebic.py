@@ -12,7 +12,7 @@ import math
 from collections import deque
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,7 +91,8 @@ class _Point(NamedTuple):
     scores: Array
 
     def only(self, kept: Mask | Indices) -> "_Point":
-        return _Point(self.place, *(field[kept] for field in self[1:]))
+        by_member: tuple[Any, ...] = self[1:]
+        return _Point(self.place, *(field[kept] for field in by_member))
 
     def as_start(self) -> Fits:
         return Fits(self.precision, self.covariance, np.empty(0), {})

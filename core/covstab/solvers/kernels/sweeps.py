@@ -43,6 +43,7 @@ DENSE_SHARE = 0.4  # Above this share of neighbours, reading whole rows beats ga
 CEILING = 0.008  # A rough solve shrinks its residual to this share of a column's change in the last sweep,
 CAUTION = 0.1  # and to this share of the Schur complement, so that W stays positive definite.
 LENIENCE = 30.0  # Squared violations within this multiple of the squared residual wait for the next sweep.
+STIFF = 0.02  # Below this share of the mean Schur complement, rough solves can go round in circles.
 OPTIMISM = 0.15  # The residual is expected to be this share of the last sweep's change.
 SLOW = 0.6  # Sweeps are slow if each keeps more than this share of the last one's change.
 RESTLESS = 4.0  # A column is restless if its squared move is this many times the mean.
@@ -70,7 +71,7 @@ def sweep(
     W, K, shadow, active = matrices[DUAL], matrices[PRECISION], singles[SHADOW], indices[ACTIVE]
     b, target, sign, w = vectors[COEFFICIENTS], vectors[TARGET], vectors[SIGN], vectors[COLUMN]
     change, shadowed, mean_schur = 0.0, False, 0.0
-    if relaxation > 1:
+    if relaxation > 1:  # Until then no column is treated differently from the others.
         for j in range(size):
             mean_schur += 1 / (size * K[j, j])
     for j in range(size):
@@ -86,7 +87,7 @@ def sweep(
             b[p], row[i] = -row[i] * schur, 0.0
             sign[p], target[p] = math.copysign(1.0, b[p]), matrices[LOWER + (b[p] < 0), j, i]
         goal = min((CAUTION * schur) ** 2, (CEILING * last_change) ** 2 * schur / size)
-        exact = careful
+        exact = careful or schur < STIFF * mean_schur
 
         # Solve on the active set, and admit the entries that break their bounds, until none is left.
         for attempt in range(size + 60):

@@ -56,7 +56,7 @@ def _solve_unbounded(covariance: Array, excess: Array) -> tuple[Array, Array]:
         raise NoSolutionError(SINGULAR)
 
     def times_precision(vector: Array) -> Array:
-        return lapack.dpotrs(factor, vector / risks)[0] / risks  # type: ignore[no-any-return]
+        return lapack.dpotrs(factor, vector / risks)[0] / risks
 
     direction = times_precision(np.ones(len(excess)))
     safest = direction / direction.sum()
