@@ -31,12 +31,12 @@ def _modules_beside_script() -> Iterator[ModuleType]:
     script = getattr(sys.modules["__main__"], "__file__", None)
     folders = {Path.cwd(), Path(script).absolute().parent} if script else {Path.cwd()}
     for name, module in list(sys.modules.items()):
-        if "." in name or name in ("covstab", "__main__"):
+        if "." in name or name.startswith(("covstab", "__")):
             continue
         file = getattr(module, "__dict__", {}).get("__file__")
-        for folder in folders:
-            if not (file and file.startswith(str(folder))):
-                continue
-            beside = Path(file) in (folder / f"{name}.py", folder / name / "__init__.py")
-            if beside and not any(folder.glob("*.dist-info")):
-                yield module
+        if file is None:
+            continue
+        path = Path(file)
+        folder = path.parent.parent if path.name == "__init__.py" else path.parent
+        if folder in folders and not any(folder.glob("*.dist-info")):
+            yield module
