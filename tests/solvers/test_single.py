@@ -231,13 +231,13 @@ def test_other_names_are_refused(argument):
         glasso(S, **{"lam": 0.1, argument: given[argument]})
 
 
-@given(seeds, st.sampled_from([0, 1e-3]))
-def test_asymmetry_in_the_last_bit_changes_nothing(seed, lam):
-    """A sparse inverse makes entries cancel, on one side of the diagonal alone."""
-    rng = np.random.default_rng(seed)
-    edges = np.triu(rng.random((7, 7)) < 0.3, 1)
-    S = np.linalg.inv(np.eye(7) - 0.1 * (edges + edges.T))
-    assert relative_error(glasso(S, lam).precision, glasso((S + S.T) / 2, lam).precision) < 2e-6
+@pytest.mark.parametrize("lam", [0, 1e-3])
+def test_asymmetry_in_the_last_bit_changes_nothing(lam):
+    """A sparse inverse makes entries cancel, in some of these on one side of the diagonal alone."""
+    for seed in range(200):
+        edges = np.triu(np.random.default_rng(seed).random((7, 7)) < 0.3, 1)
+        S = np.linalg.inv(np.eye(7) - 0.1 * (edges + edges.T))
+        assert relative_error(glasso(S, lam).precision, glasso((S + S.T) / 2, lam).precision) < 2e-6
 
 
 def test_a_problem_beyond_float64_is_refused_before_any_newton_step(monkeypatch):
@@ -249,7 +249,7 @@ def test_a_problem_beyond_float64_is_refused_before_any_newton_step(monkeypatch)
 def test_a_few_nearly_equal_columns_do_not_hold_up_the_rest():
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(100, 150)) + rng.normal(size=(100, 1))
-    rows[:, 1] = rows[:, 0] + 0.1 * rows[:, 1]
+    rows[:, 1] = rows[:, 0] + 0.03 * rows[:, 1]
     assert mtp2(np.corrcoef(rows.T)).iterations < 60
 
 
