@@ -3,6 +3,7 @@
 To pin them again: python -m tests.study.test_pinned
 """
 
+import io
 from pathlib import Path
 
 import pandas as pd
@@ -34,7 +35,7 @@ STUDY = spec(
 @pytest.mark.parametrize("name", TABLES)
 def test_a_seed_gives_the_pinned_table(name):
     pinned = pd.read_csv(PINNED / f"{name}.csv")
-    found = covstab.run(STUDY).table(name)[list(pinned)]
+    found = pd.read_csv(io.BytesIO(covstab.run(STUDY).render(f"{name}.csv")))[list(pinned)]
     assert_frame_equal(found, pinned, rtol=1e-5, atol=1e-8, check_dtype=False)
 
 
