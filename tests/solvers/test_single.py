@@ -250,7 +250,7 @@ def test_a_few_nearly_equal_columns_do_not_hold_up_the_rest():
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(100, 150)) + rng.normal(size=(100, 1))
     rows[:, 1] = rows[:, 0] + 0.03 * rows[:, 1]
-    assert mtp2(np.corrcoef(rows.T)).iterations < 60
+    assert mtp2(np.corrcoef(rows.T)).iterations < 30
 
 
 def test_a_correlation_above_one_names_the_eigenvalue():
