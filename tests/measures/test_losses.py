@@ -30,6 +30,8 @@ EXPECTED = {
     "structure_accuracy": 5 / 9,
     "edge_precision": 1 / 2,
     "edge_recall": 1 / 2,
+    "edge_specificity": 0.0,
+    "edge_mcc": -1 / 2,  # One edge is right, one false and one missed.
     # These six points have the true second moment.
     "log_likelihood": multivariate_normal(cov=FITTED).logpdf(np.sqrt(3) * np.linalg.cholesky(TRUE).T).mean(),
     "portfolio_variance": WEIGHTS @ TRUE @ WEIGHTS,

@@ -110,13 +110,21 @@ def test_the_error_of_folds_is_the_jackknife_of_the_whole_cross_validation():
     assert row["gap_se"] == pytest.approx(jackknife * t.ppf(0.975, 9) / 2, rel=0.15)
 
 
+FEW = ["diagonal", "sample", "ledoit_wolf", "mtp2"]
+
+
 @pytest.mark.parametrize(
-    ("law", "values", "rows"),
-    [("gaussian", "observations", 100), ("student_t", "observations", 100), ("garch", "returns", 500)],
+    ("source", "estimators"),
+    [
+        (Source("gaussian", "observations", 100, 10), FEW),
+        (Source("student_t", "observations", 100, 10), FEW),
+        (Source("garch", "returns", 500, 10), None),  # Four windows afford all of the default candidates.
+    ],
+    ids=["gaussian", "student_t", "garch"],
 )
-def test_a_verdict_holds_for_the_source(law, values, rows):
-    source, estimators = Source(law, values, rows, 10), ["diagonal", "sample", "ledoit_wolf", "mtp2"]
-    study = source.spec(source.draw(0)).model_dump() | {"estimators": estimators}
+def test_a_verdict_holds_for_the_source(source, estimators):
+    study = source.spec(source.draw(0)).model_dump()
+    study["estimators"] = estimators or study["estimators"]
     rankings = []
     for seed in range(30):
         study["models"][0]["data"]["frame"] = source.draw(seed)
