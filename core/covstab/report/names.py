@@ -143,13 +143,20 @@ def distinct(names: list[str]) -> list[str]:
     return list(shown)
 
 
+def name_paths(estimators: Mapping[str, Fields]) -> Words:
+    """Names for estimators that each stand for several, which differ in `lam` alone."""
+    return _worded(
+        {label: {**fields, "lam": None, "name": None} for label, fields in estimators.items()}, _estimator
+    )
+
+
 def _estimator(fields: Fields) -> str | None:
     if fields.get("name") or fields["kind"] not in _ESTIMATORS:
         return None
     remarks = []
     if (lam := fields.get("lam")) in _LAM_RULES:
         remarks.append(_LAM_RULES[lam])
-    elif lam or fields["kind"] == "glasso":
+    elif lam or (lam == 0 and fields["kind"] == "glasso"):
         remarks.append(f"lam {lam:.10g}")
     if fields.get("half_life"):
         remarks.append(f"half-life {fields['half_life']:.10g}")

@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from covstab.report.contents import Contents
 from covstab.report.text import cautions
-from covstab.report.text.glossary import terms
+from covstab.report.text.glossary import recommended, terms
 from covstab.text import plain
 
 LONGEST_SPEC = 100_000
@@ -29,6 +29,7 @@ def make_page(contents: Contents) -> str:
         archive=archive,
         command=view.recommendation.command if view.recommendation else None,
         files=list(zip(archive.data, cautions.data(view, MOST_FILES), strict=False)),
+        meaning=recommended(view) if contents.label_note else "",
         terms=list(terms(view)),
         spec="\n".join(plain(line, LONGEST_SPEC) for line in spec.split("\n")),
     )

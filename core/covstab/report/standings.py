@@ -1,5 +1,7 @@
 """The estimators of the focus by the loss that decides, in the reader's units."""
 
+import pandas as pd
+
 from covstab.lazy import lazy
 from covstab.report.formats import percent, rounded, with_error
 from covstab.report.names import CLEAN
@@ -32,11 +34,12 @@ class Standings:
         else:
             self.noun, self.unit = view.names.losses[self.loss], ""
             scores = risk.assign(low=risk["mean"] - 2 * risk["se"], high=risk["mean"] + 2 * risk["se"])
-        self.scores = scores.set_index(["estimator", "scenario"], drop=False)
+        self.scores = scores
+        self._by_key = {(row.estimator, row.scenario): row for row in scores.itertuples()}
 
     def score(self, estimator: str, scenario: str = CLEAN) -> Record:
         """With `mean`, `low`, `high`, `median`, `heavy_tail`, `failed` and `replications`."""
-        return next(self.scores.loc[[(estimator, scenario)]].itertuples())
+        return self._by_key[estimator, scenario]
 
     def show(self, value: float) -> str:
         return percent(value) if self.is_volatility else rounded(value)
@@ -95,11 +98,11 @@ class Standings:
         scenarios = {self.worst_scenario(estimator) for estimator in self.order}
         return scenarios.pop() if len(scenarios) == 1 and CLEAN not in scenarios else WORST_CASE
 
-    def clearly_better(self, estimator: str, scenario: str) -> str | None:
-        """The best estimator of a scenario, if this one is clearly behind it."""
-        rows = self.ranking[self.ranking["scenario"] == scenario]
-        behind = (rows["estimator"] == estimator) & (rows["rank"] > 1) & (rows["gap"] > 2 * rows["gap_se"])
-        return rows["estimator"].iloc[0] if behind.any() else None
+
+def clearly_better(ranking: pd.DataFrame, estimator: str) -> str | None:
+    """The best in the ranking of one loss and scenario, if this estimator is clearly behind it."""
+    is_behind = (ranking["rank"] > 1) & (ranking["gap"] > 2 * ranking["gap_se"])
+    return ranking["estimator"].iloc[0] if is_behind[ranking["estimator"] == estimator].any() else None
 
 
 def per_period(periods_per_year: float) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from covstab.report.figures.chart import MEDIANS, MOST_LINES, MOST_PANELS, Chart, Panel, needs_log, points_of
 from covstab.report.formats import spread
 from covstab.report.movements import movements
-from covstab.report.names import CLEAN, bare, short
+from covstab.report.names import CLEAN, bare, name_paths, short
 from covstab.report.standings import per_period
 from covstab.report.view import View
 from covstab.results.rates import CURVE, Size, along, vanishing_losses
@@ -108,9 +108,8 @@ def _risks(view: View, rows: pd.DataFrame) -> pd.DataFrame:
 
 def _along_paths(view: View, title: str, caption: str, rows: pd.DataFrame) -> Chart:
     """A panel for each path, and a line for each scenario."""
-    path_names = {
-        label: f"from {bare(view.names.estimators[path[0]])}" for path in view.paths for label in path
-    }
+    words = name_paths({path[0]: view.archive.components["estimators"][path[0]] for path in view.paths})
+    path_names = {label: bare(words[path[0]]) for path in view.paths for label in path}
     rows = rows[rows["estimator"].isin(list(path_names)) & rows["scenario"].isin(view.main_scenarios)]
     rows = rows.assign(
         x=[view.parameter("estimators", label, "lam") for label in rows["estimator"]],

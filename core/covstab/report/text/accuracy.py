@@ -10,7 +10,7 @@ from covstab.report.formats import decimals, percent, rounded
 from covstab.report.names import CLEAN, bare, whole
 from covstab.report.standings import WORST_CASE, Standings
 from covstab.report.text.parts import Column, Columns, Grid, Section, grid_of
-from covstab.report.view import Record, View
+from covstab.report.view import MOST_CONTAMINATIONS, Record, View
 from covstab.results.rates import Size
 from covstab.text import listed
 
@@ -34,7 +34,7 @@ def main_grid(view: View, standings: Standings, most: int) -> Grid | None:
     """Clean and at worst, as in the first figure."""
 
     def worst(row: Record) -> str:
-        return _score(standings, row.estimator, standings.worst_scenario(row.estimator))
+        return _score(standings, row.estimator, standings.worst_scenario(row.estimator), interval=False)
 
     columns = _name_and_place(standings) | {_heading(CLEAN): _under(standings, CLEAN)}
     if view.strongest:
@@ -54,11 +54,15 @@ def remedy(view: View, standings: Standings) -> Iterator[str]:
     lost = [scenario for scenario, leaders in best.items() if leaders and not leaders & on_ranks]
     if won:
         verdict = "a remedy" if len(won) == len(best) else "a partial remedy"
-        yield f"The rank scatter is {verdict}: with {listed(won)}, all of the best estimators use it."
+        yield f"The rank scatter is {verdict}: with {_either(won)}, all of the best estimators use it."
     elif lost:
-        yield f"The rank scatter is no remedy: with {listed(lost)}, none of the best estimators uses it."
+        yield f"The rank scatter is no remedy: with {_either(lost)}, none of the best estimators uses it."
     else:
         yield "The rank scatter makes no clear difference: estimators with and without it are among the best."
+
+
+def _either(scenarios: list[str]) -> str:
+    return " or with ".join(scenarios[:MOST_CONTAMINATIONS])
 
 
 def rates(view: View, size: Size) -> Iterator[str]:
@@ -89,18 +93,18 @@ def _name_and_place(standings: Standings) -> Columns:
 
 
 def _under(standings: Standings, scenario: str) -> Column:
-    return lambda row: _score(standings, row.estimator, scenario)
+    return lambda row: _score(standings, row.estimator, scenario, interval=scenario == CLEAN)
 
 
 def _heading(scenario: str) -> str:
     return "Clean data" if scenario == CLEAN else f"With {scenario}"
 
 
-def _score(standings: Standings, estimator: str, scenario: str) -> str:
+def _score(standings: Standings, estimator: str, scenario: str, interval: bool) -> str:
     score = standings.score(estimator, scenario)
     if isnan(score.mean):
         return "failed"
-    text = standings.show_with_error(score, interval=scenario == CLEAN)
+    text = standings.show_with_error(score, interval=interval)
     if score.heavy_tail and not isnan(score.median) and not standings.is_volatility:
         text += f", median {rounded(score.median)}"
     return f"{text}, {score.failed:,} failed" if score.failed else text

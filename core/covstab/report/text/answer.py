@@ -9,7 +9,7 @@ import pandas as pd
 from covstab.measures.ranking import CONFIDENCE
 from covstab.report.formats import exact_percent
 from covstab.report.names import CLEAN
-from covstab.report.standings import Standings
+from covstab.report.standings import Standings, clearly_better
 from covstab.report.text import network, portfolio, stability
 from covstab.report.text.parts import Remark
 from covstab.report.view import Record, View
@@ -108,7 +108,7 @@ def _sureness_of_choice(view: View, standings: Standings, facts: pd.Series) -> s
         )
     tie = f"{facts['tied']:,} of the {facts['candidates']:,} estimators are tied on clean data"
     if facts["sureness"] == "safest":
-        return f"The safest of a tie: {tie}, but the others all do clearly worse with bad data."
+        return f"The safest of a tie: {tie}, and of those it clearly stands bad data best."
     rows = standings.candidates
     as_good = listed(
         (names[each] for each in rows.loc[rows["as_good"] & ~rows["recommended"], "estimator"]), 3
@@ -120,7 +120,7 @@ def _sureness_of_choice(view: View, standings: Standings, facts: pd.Series) -> s
 
 def _danger(view: View, standings: Standings, estimator: str) -> str:
     if not view.strongest:
-        return "No contamination was tried, so this says nothing about bad data."
+        return f"No contamination was tried, so this says nothing about bad data{_dissent(view, standings)}."
     scenario = standings.worst_scenario(estimator)
     if scenario == CLEAN:
         return f"None of the faults tried made its {standings.noun} worse: {listed(view.strongest)}."
@@ -134,18 +134,28 @@ def _danger(view: View, standings: Standings, estimator: str) -> str:
     value = standings.show_with_error(score, standings.unit, interval=False)
     if standings.is_volatility:  # Its turbulent periods have been remarked on.
         is_unchanged = standings.show(score.mean) == standings.show(standings.score(estimator).mean)
-        text += f" {'still has' if is_unchanged else 'has'} a volatility of {value}"
+        text += f" {'keeps' if is_unchanged else 'has'} a volatility of {value}"
     else:
         text += f" scores {value}{_median(standings, score)}"
     if score.failed:
         text += f"; it fails in {score.failed:,} of {score.replications:,} replicates"
-    if better := standings.clearly_better(estimator, scenario):
+    if better := clearly_better(standings.ranking[standings.ranking["scenario"] == scenario], estimator):
         its_value = standings.show_with_error(
             standings.score(better, scenario), standings.unit, interval=False
         )
         if its_value != value:
             text += f"; there {view.names.estimators[better]} does better, at {its_value}"
     return f"{text}."
+
+
+def _dissent(view: View, standings: Standings) -> str:
+    """Another loss by which the first estimator is clearly not the best."""
+    if not standings.can_compare:
+        return ""
+    for loss, rows in view.focused("ranking").groupby("loss", sort=False):
+        if loss != standings.loss and (better := clearly_better(rows, standings.order[0])):
+            return f"; and by the {view.names.losses[loss]}, {view.names.estimators[better]} does better"
+    return ""
 
 
 def _afterthoughts(view: View) -> Iterator[Remark]:

@@ -24,14 +24,14 @@ _KINDS = {
     "ledoit_wolf": "The sample covariance, pulled towards a multiple of the identity.",
     "nonlinear_shrinkage": "The sample covariance with each eigenvalue corrected on its own.",
     "factor": "A few principal components, and what stands out in the rest.",
-    "glasso": "The graphical lasso. A larger penalty, lam, leaves fewer edges.",
-    "mtp2": "Maximum likelihood with no negative partial correlation. It needs no tuning.",
+    "glasso": "A fit that keeps only the clearer links between variables. A larger lam keeps fewer.",
+    "mtp2": "The likeliest covariance with no negative partial correlation. It needs no tuning.",
 }
 _SCATTERS = {
-    "rank": Remark(
-        "on ranks", "Fitted to a robust matrix made from ranks, in place of the sample covariance."
+    "rank": Remark("on ranks", "It starts from the ranks of the values, which outliers barely move."),
+    "polychoric": Remark(
+        "polychoric", "It starts from the correlations of the scales behind ordinal answers."
     ),
-    "polychoric": Remark("polychoric", "The correlations of the continuous scales behind ordinal answers."),
 }
 _OF_DISTANCES = (
     Remark(
@@ -61,3 +61,13 @@ def terms(view: View) -> Iterator[Remark]:
     yield from (remark for scatter, remark in _SCATTERS.items() if scatter in scatters)
     if view.has("stability"):
         yield from _OF_DISTANCES
+
+
+def recommended(view: View) -> str:
+    """What the recommended estimator is."""
+    if view.recommendation is None:
+        return ""
+    label = view.recommendation.estimator
+    kind, scatter = (view.parameter("estimators", label, field) for field in ("kind", "scatter"))
+    meanings = [_KINDS.get(kind), _SCATTERS[scatter].text if scatter in _SCATTERS else None]
+    return " ".join(filter(None, meanings))

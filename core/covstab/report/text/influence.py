@@ -42,13 +42,13 @@ def _masked(rows: pd.DataFrame, noun: str) -> Iterator[str]:
 
 def _worst_case(view: View, noun: str) -> Iterator[str]:
     for case in view.focused("worst_case").itertuples():
-        moved = "the weights, for their size," if view.holds_portfolios else "the fit, for its size,"
+        moved, its = ("the weights", "their") if view.holds_portfolios else ("the fit", "its")
         yield (
-            f"As few as {counted(case.replaced, f'harmful {noun}')} that an outlier screen would pass can "
-            f"move {moved} by {percent(case.relative_move)}. That is a distance of "
+            f"Just {counted(case.replaced, f'harmful {noun}')} that an outlier screen would pass can "
+            f"move {moved} by {percent(case.relative_move)} of {its} size. That is a distance of "
             f"{with_error(case.move, case.se)}, against {with_error(case.random_move, case.random_se)} for "
             f"random {noun}s as extreme."
         )
         points = view.focused("worst_points")
         variables = points.loc[points["contamination"] == case.contamination, "variable"]
-        yield f"They are most extreme in {listed(map(short, variables.head(3)))}."
+        yield f"They stand out most in {listed(map(short, variables.head(3)))}."

@@ -9,6 +9,7 @@ from covstab.report.formats import counted, decimals, exact_percent
 from covstab.report.names import short
 from covstab.report.text.parts import Columns, Section, bars, grid_of
 from covstab.report.view import View
+from covstab.text import listed
 
 MOST_EDGES = 20
 MOST_STRENGTHS = 25
@@ -29,10 +30,13 @@ def trusted_count(view: View) -> str:
     of_all = f"the {counted(len(pairs), 'pair')} of variables"
     if trusted.empty:
         return f"None of {of_all} is an edge that can be trusted."
-    return (
-        f"Of {of_all}, {len(trusted):,} can be trusted as directly linked: the test aims to keep the "
-        f"chance of even one false link within {exact_percent(FALSE_EDGE_CHANCE)}."
+    text = (
+        f"Of {of_all}, {len(trusted):,} can be trusted as directly linked, by a test that allows a "
+        f"{exact_percent(FALSE_EDGE_CHANCE)} chance of any false link"
     )
+    for scenario, fewest in _survivors(view).nsmallest(1).items():
+        text += f"; with {scenario}, {fewest:,} of them would remain"
+    return f"{text}."
 
 
 def sections(view: View) -> Iterator[Section]:
@@ -51,7 +55,7 @@ def _evidence(view: View, pairs: pd.DataFrame) -> Iterator[str]:
     """What the count of trusted edges rests on."""
     trusted, likely = int(pairs["trusted"].sum()), int((pairs["q_value"] <= FALSE_EDGE_CHANCE).sum())
     if likely > trusted:
-        yield f"If {exact_percent(FALSE_EDGE_CHANCE)} of them may be false, the edges grow to {likely:,}."
+        yield f"A list with up to {exact_percent(FALSE_EDGE_CHANCE)} false edges on average has {likely:,}."
     if (pairs["given"] < pairs["dim"] - 2).any():
         yield "With so few rows, a pair is tested given its neighbours alone, which assumes a sparse network."
     files, most = view.archive.data, pairs["effective_rows"].max()
@@ -62,10 +66,15 @@ def _evidence(view: View, pairs: pd.DataFrame) -> Iterator[str]:
 
 
 def _survival(view: View) -> Iterator[str]:
-    rows = view.focused("survival")
-    rows = rows[rows["scenario"].isin(view.main_scenarios)]
-    for scenario, survives in rows.groupby("scenario", sort=False)["survives"]:
-        yield f"With {scenario}, {survives.sum():,} of the {len(survives):,} can still be trusted."
+    survivors = _survivors(view)
+    if len(survivors) > 1:
+        counts = (f"{count:,} with {scenario}" for scenario, count in survivors.items())
+        yield f"The trusted edges that are kept: {listed(counts)}."
+
+
+def _survivors(view: View) -> pd.Series:
+    """For each scenario, how many of the trusted edges stay so."""
+    return view.focused("survival").groupby("scenario", sort=False)["survives"].sum().astype(int)
 
 
 def _edges(view: View, pairs: pd.DataFrame) -> Section:
@@ -74,15 +83,19 @@ def _edges(view: View, pairs: pd.DataFrame) -> Section:
         rows, title = pairs.nsmallest(MOST_EDGES // 2, "p_value"), "The likeliest edges"
         sentences = ["None is trusted: among so many pairs, chance alone could give these."]
     survival = view.focused("survival")
-    lost = survival[survival["survives"].ne(True)].groupby(["source", "target"])["scenario"].first().to_dict()
+    fates = (
+        survival.groupby(["source", "target"])["survives"].all().map({True: "kept", False: "lost"}).to_dict()
+    )
     columns: Columns = {
         "Edge": lambda row: f"{short(row.source)} \N{EN DASH} {short(row.target)}",
         "Partial correlation": lambda row: _with_interval(row.partial_correlation, row.low, row.high),
         "": bars(rows.head(MOST_EDGES), "low", "partial_correlation", "high"),
         "Truth": lambda row: decimals(row.true_partial_correlation),
-        "Lost with": lambda row: lost.get((row.source, row.target), ""),
+        "With bad data": lambda row: fates.get((row.source, row.target), ""),
     }
     note = "How two variables move together when the others are held fixed, with a 95% interval."
+    if fates:
+        note += " An edge is lost if any one of the contaminations mostly leaves it untrusted."
     return Section(title, sentences, grid=grid_of(rows, columns, "network.csv", MOST_EDGES, note))
 
 
