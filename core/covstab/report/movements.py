@@ -4,16 +4,16 @@ import pandas as pd
 
 from covstab.report.view import View
 
-_ROUNDING = 1e-12
+ROUNDING = 1e-12
+"""A move this small, in something that has no units, is none."""
 
 
 def movements(view: View, repeat_clean: bool = False) -> pd.DataFrame:
     """The table, with each bracket widened by two standard errors to `low` and `high`."""
     rows = view.table("stability", repeat_clean)
-    # Weights have no units, so a move this small is rounding.
-    of_weights = rows["statistic"].isin(statistics_of_kind(view, "portfolio_weights"))
+    of_weights = rows["statistic"].isin(_statistics_of_kind(view, "portfolio_weights"))
     rows = rows.copy()
-    rows.loc[of_weights & (rows["distance"] < _ROUNDING), ["distance", "se", "lower", "lower_se"]] = 0.0
+    rows.loc[of_weights & (rows["distance"] < ROUNDING), ["distance", "se", "lower", "lower_se"]] = 0.0
     return rows.assign(
         low=(rows["lower"] - 2 * rows["lower_se"].fillna(0)).clip(lower=0),
         high=rows["distance"] + 2 * rows["se"].fillna(0),
@@ -31,6 +31,6 @@ def main_movements(view: View) -> pd.DataFrame:
     )
 
 
-def statistics_of_kind(view: View, kind: str) -> list[str]:
+def _statistics_of_kind(view: View, kind: str) -> list[str]:
     statistics = view.archive.components["statistics"]
     return [label for label, fields in statistics.items() if fields["kind"] == kind]

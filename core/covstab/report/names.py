@@ -85,7 +85,7 @@ class Words(dict[str, str]):
 class Names:
     def __init__(self, components: Components) -> None:
         self.estimators = _worded(components["estimators"], _estimator)
-        self.losses = _worded(components["losses"], _measure)
+        self.losses = _worded(components["losses"], _measure, own="{} loss")
         self.statistics = _worded(components["statistics"], _measure)
         self._contaminations = components["contaminations"]
         self._remarks = _telling_apart(self._contaminations, lambda fields: fields["kind"])
@@ -157,7 +157,7 @@ def _estimator(fields: Fields) -> str | None:
     if (lam := fields.get("lam")) in _LAM_RULES:
         remarks.append(_LAM_RULES[lam])
     elif lam or (lam == 0 and fields["kind"] == "glasso"):
-        remarks.append(f"lam {lam:.10g}")
+        remarks.append(f"lam {lam:.4g}")
     if fields.get("half_life"):
         remarks.append(f"half-life {fields['half_life']:.10g}")
     if fields.get("scaled"):
@@ -177,13 +177,13 @@ def _measure(fields: Fields) -> str | None:
     return words + _TARGETS.get(target or "", "")
 
 
-def _worded(described: Mapping[str, Fields], word: Callable[[Fields], str | None]) -> Words:
-    """Where `word` has nothing to say, the label is the name."""
+def _worded(described: Mapping[str, Fields], word: Callable[[Fields], str | None], own: str = "{}") -> Words:
+    """Where `word` has nothing to say, the label is the name, in the frame `own`."""
     remarks, names = _telling_apart(described, word), []
     for label, fields in described.items():
         words = word(fields)
         if words is None:
-            names.append(short(label))
+            names.append(own.format(short(label)))
         else:
             names.append(short(f"{words} ({remarks[label]})") if remarks[label] else words)
     return Words(zip(described, distinct(names), strict=True))

@@ -73,7 +73,7 @@ def _fit(clean: pd.DataFrame, size: Size) -> pd.DataFrame:
     points = np.bincount(curve)
 
     def total(values: Array) -> Array:
-        return np.bincount(curve, values)
+        return np.bincount(curve, values).astype(float)
 
     def centred_logs(column: str) -> Array:
         logs = np.log(rows[column].to_numpy(float))

@@ -75,13 +75,13 @@ class Picture(Figure):
         no_metadata: dict[str, Any] = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         # The salt makes ids the same from run to run, and keeps apart those of figures on one page.
         with styled(), mpl.rc_context({"svg.hashsalt": self.name}):
-            renderer = _TextAsText(width, height, buffer, metadata=no_metadata)
+            renderer = _TextAsText(width, height, buffer, metadata=no_metadata)  # type: ignore[no-untyped-call]
             self.set_dpi(POINTS)
             try:
                 self.draw(renderer)
             finally:
                 self.set_dpi(dpi)
-            renderer.finalize()
+            renderer.finalize()  # type: ignore[no-untyped-call]
         text = buffer.getvalue()
         return text[text.index("<svg") :]
 

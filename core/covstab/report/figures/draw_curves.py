@@ -59,7 +59,8 @@ def draw_curves(
     set_ticks(axes.xaxis, 4)
     set_ticks(axes.yaxis, 4)
     if panel.log_x:
-        axes.set_xticks(spread(sorted(set(points["x"])), 5))
+        values = spread(sorted(set(points["x"])), 5)
+        axes.set_xticks(values, [f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in values])
     if panel.x_names:
         places = spread(range(len(panel.x_names)), 4)
         axes.set_xticks(places, [plain(panel.x_names[place], 10) for place in places])

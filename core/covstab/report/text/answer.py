@@ -53,7 +53,7 @@ def _by_risk(view: View, standings: Standings) -> Answer:
         Remark(RESULT, _result(view, standings, first)),
         Remark(SURENESS, _sureness(view, standings)),
         Remark(DANGER, _danger(view, standings, first)),
-        next(_afterthoughts(view), Remark("", "")),
+        next(_afterthoughts(view, standings), Remark("", "")),
     ]
     return Answer(headline, [each for each in remarks if each.text])
 
@@ -106,7 +106,9 @@ def _sureness_of_choice(view: View, standings: Standings, facts: pd.Series) -> s
             f"A clear choice: at {exact_percent(CONFIDENCE)} confidence it is the best of the "
             f"{facts['candidates']:,} on clean data, and next comes {names[facts['runner_up']]}."
         )
-    tie = f"{facts['tied']:,} of the {facts['candidates']:,} estimators are tied on clean data"
+    tie = "the estimators are all tied on clean data"
+    if facts["tied"] < facts["candidates"]:
+        tie = f"{facts['tied']:,} of the {facts['candidates']:,} estimators are tied on clean data"
     if facts["sureness"] == "safest":
         return f"The safest of a tie: {tie}, and of those it clearly stands bad data best."
     rows = standings.candidates
@@ -158,9 +160,9 @@ def _dissent(view: View, standings: Standings) -> str:
     return ""
 
 
-def _afterthoughts(view: View) -> Iterator[Remark]:
+def _afterthoughts(view: View, standings: Standings) -> Iterator[Remark]:
     """What else the reader came for, the most pressing first. There is room for one."""
-    if view.has("recommendation") and len(view.cells) > 1:
+    if standings.can_compare and view.recommendation and len(view.cells) > 1:
         yield Remark("Elsewhere", _choices_elsewhere(view))
     if view.holds_portfolios:
         yield Remark("What to expect", portfolio.forecast(view))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from covstab.report.formats import counted, percent, rounded, with_error
+from covstab.report.movements import ROUNDING
 from covstab.report.names import short
 from covstab.report.text.parts import Columns, Section, grid_of
 from covstab.report.view import View
@@ -41,7 +42,8 @@ def _masked(rows: pd.DataFrame, noun: str) -> Iterator[str]:
 
 
 def _worst_case(view: View, noun: str) -> Iterator[str]:
-    for case in view.focused("worst_case").itertuples():
+    cases = view.focused("worst_case")
+    for case in cases[cases["relative_move"] > ROUNDING].itertuples():
         moved, its = ("the weights", "their") if view.holds_portfolios else ("the fit", "its")
         yield (
             f"Just {counted(case.replaced, f'harmful {noun}')} that an outlier screen would pass can "

@@ -55,7 +55,8 @@ def _evidence(view: View, pairs: pd.DataFrame) -> Iterator[str]:
     """What the count of trusted edges rests on."""
     trusted, likely = int(pairs["trusted"].sum()), int((pairs["q_value"] <= FALSE_EDGE_CHANCE).sum())
     if likely > trusted:
-        yield f"A list with up to {exact_percent(FALSE_EDGE_CHANCE)} false edges on average has {likely:,}."
+        share = exact_percent(FALSE_EDGE_CHANCE)
+        yield f"If {share} of the edges may be false, there are {likely:,} in place of {trusted:,}."
     if (pairs["given"] < pairs["dim"] - 2).any():
         yield "With so few rows, a pair is tested given its neighbours alone, which assumes a sparse network."
     files, most = view.archive.data, pairs["effective_rows"].max()

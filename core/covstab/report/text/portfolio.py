@@ -21,11 +21,12 @@ def forecast(view: View) -> str:
     facts = view.recommendation.facts
     predicted = percent(facts["predicted_volatility"]) + per_period(facts["periods_per_year"])
     text = f"Its fit to {_fitted_rows(facts)} predicts {predicted}"
-    if pd.isna(facts["corrected_volatility"]):
-        return f"{text}."
-    usual = f"{percent(facts['corrected_low'])} to {percent(facts['corrected_high'])}"
-    text += f"; going by its past predictions, expect {percent(facts['corrected_volatility'])}"
-    return f"{text}, or {usual} in nine holding periods of ten."
+    if pd.notna(facts["corrected_volatility"]):
+        text += f"; going by how its past predictions missed, expect {percent(facts['corrected_volatility'])}"
+    if facts["corrected_low"] < facts["corrected_high"]:
+        usual = f"{percent(facts['corrected_low'])} to {percent(facts['corrected_high'])}"
+        text += f" (the middle 90% of those misses give {usual})"
+    return f"{text}."
 
 
 def sections(view: View) -> Iterator[Section]:

@@ -6,7 +6,7 @@ from itertools import islice
 import pandas as pd
 
 from covstab.report.formats import bracket, rounded, span
-from covstab.report.movements import main_movements
+from covstab.report.movements import main_movements, movements
 from covstab.report.names import bare, short
 from covstab.report.text.parts import Columns, Grid, grid_of
 from covstab.report.view import Record, View
@@ -112,7 +112,8 @@ def _rivals(view: View, rows: pd.DataFrame) -> list[str]:
 
 
 def _worst_case(view: View, statistic: str, estimator: str) -> Iterator[str]:
-    rows = view.focused("stability").dropna(subset=["sensitivity", "slope_lower"])
+    rows = movements(view).dropna(subset=["sensitivity", "slope_lower"])
+    rows = rows[(rows["cell"] == view.focus) & (rows["distance"] > 0)]
     rows = rows[(rows["statistic"] == statistic) & (rows["estimator"] == estimator)]
     for steepest in rows.nlargest(1, "slope_lower").itertuples():
         text = (
