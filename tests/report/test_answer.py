@@ -30,6 +30,15 @@ def test_a_tie_is_called_close():
     assert "No contamination was tried" in text
 
 
+def test_says_when_another_loss_disagrees():
+    model = {"kind": "normal", "dim": 6, "covariance": {"kind": "ar1", "rho": -0.6}}
+    result = study(
+        models=[model], sample_sizes=[500], losses=[{"kind": "stein", "target": "attractive"}, "stein"]
+    )
+    assert "Use MTP2" in said(result)
+    assert "by the Stein loss, the sample covariance does better" in said(result)
+
+
 def test_one_replicate_crowns_nobody():
     text = said(study(replications=1, contaminations=[BAD_CELLS]))
     assert "One replicate cannot tell the estimators apart" in text

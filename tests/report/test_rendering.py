@@ -160,7 +160,7 @@ def test_the_summary_fits_a_terminal_whatever_the_names():
 @pytest.mark.parametrize(
     ("file", "figures"),
     [
-        ("results/result_format_1.zip", []),
+        ("results/result_format_1.zip", ["network", "risk", "risk-n", "distance"]),
         ("report/assessment_format_1.zip", ["network", "risk", "distance", "risk-lam", "overlap-lam"]),
     ],
 )

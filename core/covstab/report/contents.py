@@ -11,7 +11,7 @@ from covstab.report.names import whole
 from covstab.report.standings import Standings
 from covstab.report.text import accuracy, appendix, influence, network, portfolio, stability
 from covstab.report.text.answer import Answer, answer_of
-from covstab.report.text.parts import Grid, Section
+from covstab.report.text.parts import Excerpt, Section
 from covstab.report.view import View
 from covstab.results.archive import Archive
 from covstab.text import plain
@@ -47,11 +47,18 @@ class Contents:
     def answer(self) -> Answer:
         return answer_of(self.view, self.standings)
 
-    def main_grid(self, most: int) -> Grid | None:
+    @property
+    def label_note(self) -> str:
+        """How to find the recommended estimator in the tables."""
+        if self.view.recommendation is None or self.standings is None or not self.standings.can_compare:
+            return ""
+        return f"The tables call the recommended estimator {whole(self.view.recommendation.estimator)}."
+
+    def main_excerpt(self, most: int) -> Excerpt | None:
         """The numbers of the first figure."""
         if self.standings is not None:
-            return accuracy.main_grid(self.view, self.standings, most)
-        return stability.main_grid(self.view, most)
+            return accuracy.main_excerpt(self.view, self.standings, most)
+        return stability.main_excerpt(self.view, most)
 
     @lazy
     def subject(self) -> list[Section]:
@@ -124,13 +131,6 @@ class Contents:
         swept = [name for name, length in lengths.items() if name in self._catalogue and length > 1]
         return max(swept, key=lengths.__getitem__, default=None)
 
-    @property
-    def label_note(self) -> str:
-        """How to find the recommended estimator in the tables."""
-        if self.view.recommendation is None or self.standings is None or not self.standings.can_compare:
-            return ""
-        return f"The tables call the recommended estimator {whole(self.view.recommendation.estimator)}."
-
     def _about_figure(self, name: str) -> Section:
         view = self.view
         sentences = {
@@ -139,6 +139,5 @@ class Contents:
             "distance": lambda: stability.comparisons(view),
             "slopes": lambda: stability.sharpness(view),
         }
-        return Section(
-            self._plan(name).title, list(sentences[name]()) if name in sentences else [], figure=name
-        )
+        about = list(sentences[name]()) if name in sentences else []
+        return Section(self._plan(name).title, about, figure=name)

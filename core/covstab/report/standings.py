@@ -5,7 +5,7 @@ import pandas as pd
 from covstab.lazy import lazy
 from covstab.report.formats import percent, rounded, with_error
 from covstab.report.names import CLEAN
-from covstab.report.view import Record, View
+from covstab.report.view import TableRow, View
 
 WORST_CASE = "the worst fault for each"
 
@@ -37,14 +37,14 @@ class Standings:
         self.scores = scores
         self._by_key = {(row.estimator, row.scenario): row for row in scores.itertuples()}
 
-    def score(self, estimator: str, scenario: str = CLEAN) -> Record:
+    def score(self, estimator: str, scenario: str = CLEAN) -> TableRow:
         """With `mean`, `low`, `high`, `median`, `heavy_tail`, `failed` and `replications`."""
         return self._by_key[estimator, scenario]
 
     def show(self, value: float) -> str:
         return percent(value) if self.is_volatility else rounded(value)
 
-    def show_with_error(self, score: Record, unit: str = "", interval: bool = True) -> str:
+    def show_with_error(self, score: TableRow, unit: str = "", interval: bool = True) -> str:
         """A volatility has an `interval`, and any other score a standard error."""
         if not self.is_volatility:
             return with_error(score.mean, score.se)

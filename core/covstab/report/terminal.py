@@ -8,7 +8,7 @@ from rich.table import Column, Table
 
 from covstab.report.contents import Contents
 from covstab.report.text import cautions
-from covstab.report.text.parts import Grid, Remark
+from covstab.report.text.parts import Excerpt, Remark
 from covstab.text import plain
 
 WIDTH = 100
@@ -26,8 +26,8 @@ def summarise(contents: Contents) -> str:
     lines += _remark_lines([*contents.answer.remarks, *_warnings(contents)])
     ending = ["", *_lines(contents.label_note), *_command_lines(contents)]
     for most in range(MOST_ROWS, 1, -2):
-        grid = contents.main_grid(most)
-        table = ["", *_grid_lines(grid)] if grid else []
+        excerpt = contents.main_excerpt(most)
+        table = ["", *_excerpt_lines(excerpt)] if excerpt else []
         if len(lines) + len(table) + len(ending) <= MOST_LINES:
             lines += table
             break
@@ -67,13 +67,13 @@ def _remark_lines(remarks: Sequence[Remark]) -> list[str]:
     return _lines(table)
 
 
-def _grid_lines(grid: Grid) -> list[str]:
-    table = Table(*(Column(heading, overflow="fold") for heading in grid.header), box=None, pad_edge=False)
-    for row in grid.rows:
+def _excerpt_lines(excerpt: Excerpt) -> list[str]:
+    table = Table(*(Column(heading, overflow="fold") for heading in excerpt.header), box=None, pad_edge=False)
+    for row in excerpt.rows:
         table.add_row(*map(str, row))
-    note = grid.note
-    if grid.total > len(grid.rows):
-        note += f" {grid.file} has {grid.total - len(grid.rows):,} more."
+    note = excerpt.note
+    if excerpt.total > len(excerpt.rows):
+        note += f" {excerpt.file} has {excerpt.total - len(excerpt.rows):,} more."
     return [*_lines(table), *_lines(note.strip())]
 
 

@@ -15,7 +15,7 @@ from covstab.results.recommendation import Recommendation, recommendation_of
 from covstab.results.schemas import SCHEMAS
 from covstab.text import listed
 
-Record = Any
+TableRow = Any
 """A row of a table, with its columns as attributes."""
 
 CELL = ["model", "dim", "n"]

@@ -11,9 +11,9 @@ from covstab.results.archive import Archive
 from covstab.results.exports import to_csv
 from covstab.results.files import Writers
 
-Size = Literal["n", "dim"]
+SweptSize = Literal["n", "dim"]
 
-SIZES: tuple[Size, ...] = ("n", "dim")
+SIZES: tuple[SweptSize, ...] = ("n", "dim")
 RATES = "rates.csv"
 CURVE = ["model", "dim", "n", "estimator", "loss"]
 
@@ -45,7 +45,7 @@ def vanishing_losses(archive: Archive) -> list[str]:
     return [label for label, fields in losses.items() if fields["kind"].startswith(_VANISHING)]
 
 
-def along(rows: pd.DataFrame, size: Size) -> pd.DataFrame:
+def along(rows: pd.DataFrame, size: SweptSize) -> pd.DataFrame:
     """The rows with `size` moved to the column `size`, so that those of one curve share model, dim and n.
 
     Where a model's dim grows with n, that is emptied too.
@@ -59,12 +59,12 @@ def along(rows: pd.DataFrame, size: Size) -> pd.DataFrame:
     return curves
 
 
-def is_swept(rows: pd.DataFrame, size: Size) -> bool:
+def is_swept(rows: pd.DataFrame, size: SweptSize) -> bool:
     cells = rows[["model", "dim", "n"]].drop_duplicates()
     return bool(along(cells, size).duplicated(["model", "dim", "n"]).any())
 
 
-def _fit(clean: pd.DataFrame, size: Size) -> pd.DataFrame:
+def _fit(clean: pd.DataFrame, size: SweptSize) -> pd.DataFrame:
     """All curves at once, since a sweep has thousands."""
     rows = _usable(along(clean, size))
     rows = rows.assign(curve=rows.groupby(CURVE, sort=False, dropna=False).ngroup())

@@ -30,7 +30,7 @@ def catalogue_of(view: View) -> Catalogue:
         if view.paths:
             figures["risk-lam"] = partial(curves.risk_by_lam, view)
     if view.has("stability") and view.most_levels:
-        figures["distance"] = partial(curves.distances if view.most_levels > 1 else dots.movements, view)
+        figures["distance"] = partial(curves.distances if view.most_levels > 1 else dots.distances, view)
         if not view.has("risk"):
             figures["movement"] = partial(dots.first_movement, view)
         if _has_worst_rows(view) and view.focused("stability")["sensitivity"].notna().any():

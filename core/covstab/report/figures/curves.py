@@ -11,13 +11,13 @@ from covstab.report.movements import movements
 from covstab.report.names import CLEAN, bare, name_paths, short
 from covstab.report.standings import per_period
 from covstab.report.view import View
-from covstab.results.rates import CURVE, Size, along, vanishing_losses
+from covstab.results.rates import CURVE, SweptSize, along, vanishing_losses
 
 BANDS = "Bands are two standard errors."
 LAM_RULES = {"likelihood": "likelihood", "ebic": "EBIC", "stars": "StARS", "cv": "cross-validation"}
 
 
-def risk_by_size(view: View, size: Size) -> Chart:
+def risk_by_size(view: View, size: SweptSize) -> Chart:
     rows = _risks(view, view.table("risk"))
     rows = along(rows[rows["scenario"] == CLEAN], size)
     rows = rows[rows.duplicated(CURVE, keep=False)]

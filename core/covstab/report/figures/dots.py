@@ -1,5 +1,7 @@
 """The dot plots: a lane for each estimator, statistic or contamination."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from covstab.report.figures.chart import MEDIANS, Chart, Lane, Panel, needs_log, points_of
@@ -8,10 +10,14 @@ from covstab.report.movements import main_movements
 from covstab.report.names import CLEAN, bare
 from covstab.report.standings import Standings
 from covstab.report.view import MOST_CONTAMINATIONS, View
+from covstab.text import listed
 
 MOST_LANES = 14
 MOST_STATISTICS = 4
+MOST_SLOPE_LINES = 4
 BRACKETS = "A thick bar joins the lower and the upper estimate. Thin bars add two standard errors."
+
+_CEILINGS = {"sensitivity": "sensitivity: the worst small contamination", "slope_bound": "proved bound"}
 
 
 def risks(standings: Standings) -> Chart:
@@ -55,7 +61,7 @@ def risks(standings: Standings) -> Chart:
 def first_movement(view: View) -> Chart:
     """Of the first statistic or, with one estimator, of each statistic."""
     if len(view.estimators) > 1:
-        return movements(view, most_statistics=1)
+        return distances(view, most_statistics=1)
     rows = _main_brackets(view)
     shown = rows["statistic"].unique().tolist()[:MOST_LANES]
     panel = _panel(rows, "statistic", shown, "distance moved")
@@ -63,26 +69,35 @@ def first_movement(view: View) -> Chart:
     return Chart(f"How far each statistic moves{view.at_focus}", BRACKETS, _lines(rows), [panel], lanes)
 
 
-def movements(view: View, most_statistics: int = MOST_STATISTICS) -> Chart:
-    rows, shown = _main_brackets(view), view.some_estimators(MOST_LANES)
-    panels = [
-        _panel(
-            rows[rows["statistic"] == label],
-            "estimator",
-            shown,
-            f"move of the {view.names.statistics[label]}",
-        )
-        for label in rows["statistic"].unique()[:most_statistics]
-    ]
+def distances(view: View, most_statistics: int = MOST_STATISTICS) -> Chart:
+    rows, shown, panels = _main_brackets(view), view.some_estimators(MOST_LANES), []
+    for label in rows["statistic"].unique()[:most_statistics]:
+        axis = f"move of the {view.names.statistics[label]}"
+        panels.append(_panel(rows[rows["statistic"] == label], "estimator", shown, axis))
     lanes = [Lane(bare(view.names.estimators[label])) for label in shown]
     return Chart(f"How far each estimator moves{view.at_focus}", BRACKETS, _lines(rows), panels, lanes)
 
 
 def slopes(view: View) -> Chart:
-    """What each contamination does for its size, below what any could do and what is proved."""
+    """What each contamination does for its size, beside what any could do and what is proved."""
     rows = view.focused("stability")
-    rows = rows[rows["estimator"].isin(view.some_estimators(MOST_CONTAMINATIONS)) & (rows["level"] > 0)]
+    rows = rows[rows["estimator"].isin(view.some_estimators(MOST_SLOPE_LINES)) & (rows["level"] > 0)]
     rows = rows.assign(line=rows["estimator"].map(view.names.estimators).map(bare))
+    lanes = [Lane(scenario) for scenario in spread(rows["scenario"].unique(), MOST_LANES - len(_CEILINGS))]
+    lanes += [Lane(name, stressed=True) for name in _CEILINGS.values()]
+    points, panels = _slope_points(rows), []
+    for label in rows["statistic"].unique()[:MOST_STATISTICS]:
+        own, axis = points[points["statistic"] == label], f"slope of the {view.names.statistics[label]}"
+        panel = _panel(own, "lane", [lane.name for lane in lanes], axis)
+        panels.append(replace(panel, log_y=bool(own["y"].max() > 0)))
+    caption = f"A slope is the move per unit of input distance, on a log scale. {BRACKETS}"
+    if kinked := rows.loc[rows["kink"].eq(True), "line"].unique().tolist():
+        caption += f" Read a sensitivity as a least value where the fit has a kink: {listed(kinked)}."
+    title = f"From named contaminations to the worst case{view.at_focus}"
+    return Chart(title, caption, _lines(rows), panels, lanes)
+
+
+def _slope_points(rows: pd.DataFrame) -> pd.DataFrame:
     measured = rows.assign(
         lane=rows["scenario"],
         y=rows["slope_upper"],
@@ -90,30 +105,9 @@ def slopes(view: View) -> Chart:
         low=rows["slope_lower"] - 2 * rows["slope_lower_se"],
         high=rows["slope_upper"] + 2 * rows["slope_upper_se"],
     )
-    lanes = [Lane(scenario) for scenario in spread(rows["scenario"].unique(), MOST_LANES - 2)]
-    parts = [measured]
-    for column, name in (
-        ("sensitivity", "sensitivity: the most for any small one"),
-        ("slope_bound", "proved bound"),
-    ):
-        largest = rows.groupby(["statistic", "line"], sort=False, as_index=False)[column].max()
-        parts.append(largest.assign(lane=name, y=largest[column]).dropna(subset="y"))
-        lanes.append(Lane(name, stressed=True))
-    points, shown = pd.concat(parts), [lane.name for lane in lanes]
-    panels = [
-        _panel(
-            points[points["statistic"] == label],
-            "lane",
-            shown,
-            f"slope of the {view.names.statistics[label]}",
-            log=True,
-        )
-        for label in rows["statistic"].unique()[:MOST_STATISTICS]
-    ]
-    caption = f"A slope is the move per unit of input distance, on a log scale. {BRACKETS}"
-    return Chart(
-        f"From named contaminations to the worst case{view.at_focus}", caption, _lines(rows), panels, lanes
-    )
+    largest = rows.groupby(["statistic", "line"], sort=False, as_index=False)[list(_CEILINGS)].max()
+    ceilings = [largest.assign(lane=name, y=largest[column]) for column, name in _CEILINGS.items()]
+    return pd.concat([measured, *ceilings]).dropna(subset="y")
 
 
 def _main_brackets(view: View) -> pd.DataFrame:
@@ -126,8 +120,7 @@ def _lines(rows: pd.DataFrame) -> list[str]:
     return rows["line"].unique().tolist()
 
 
-def _panel(rows: pd.DataFrame, key: str, shown: list[str], axis: str, log: bool = False) -> Panel:
+def _panel(rows: pd.DataFrame, key: str, shown: list[str], axis: str) -> Panel:
     rows = rows[rows[key].isin(shown)]
     rows = rows.assign(x=[shown.index(each) for each in rows[key]])
-    log = bool((rows["y"] > 0).any()) if log else needs_log(rows, "y")
-    return Panel("", "", axis, points_of(rows), log_y=log)
+    return Panel("", "", axis, points_of(rows), log_y=needs_log(rows, "y"))

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 
 from covstab.report.figures.canvas import COLOURS, GREY, LETTER, TEXT_LINE, Picture
 from covstab.report.figures.chart import Chart
-from covstab.report.figures.draw_curves import draw_curves, shared_limits
+from covstab.report.figures.draw_curves import draw_curves, shared_extent
 from covstab.report.figures.draw_dots import draw_dots, lane_height
 from covstab.report.figures.strokes import Stroke, strokes_for
 from covstab.text import plain
@@ -75,7 +75,7 @@ def draw_chart(name: str, chart: Chart) -> Picture:
             continue
         axes.set_ylabel(textwrap.fill(panel.y_label, int(inner_height / LETTER) + 4, max_lines=2))
         axes.yaxis.set_label_coords(-0.5 / inner_width, 0.5)
-        draw_curves(axes, panel, strokes, shared_limits(chart, panel), inner_height)
+        draw_curves(axes, panel, strokes, shared_extent(chart, panel), inner_height)
         if panel.points["y"].isna().all():
             axes.text(0.5, 0.5, "no value", transform=axes.transAxes, ha="center", color=GREY)
     return figure

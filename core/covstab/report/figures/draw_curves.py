@@ -13,13 +13,13 @@ from covstab.report.figures.ticks import set_ticks
 from covstab.report.formats import decimals, spread
 from covstab.text import plain
 
-Limits = tuple[float, float]
+Extent = tuple[float, float]
 
 MOST_MARKERS = 20
 """On one line. A longer one has none."""
 
 
-def shared_limits(chart: Chart, panel: Panel) -> Limits | None:
+def shared_extent(chart: Chart, panel: Panel) -> Extent | None:
     """One y axis for the panels of a measure, so that they can be compared, unless that would flatten one."""
     group = [each for each in chart.panels if each.y_label == panel.y_label]
     if len(group) == 1 or any(each.log_y != panel.log_y for each in group):
@@ -36,7 +36,7 @@ def shared_limits(chart: Chart, panel: Panel) -> Limits | None:
 
 
 def draw_curves(
-    axes: Axes, panel: Panel, strokes: Mapping[str, Stroke], limits: Limits | None, height: float
+    axes: Axes, panel: Panel, strokes: Mapping[str, Stroke], extent: Extent | None, height: float
 ) -> None:
     points = panel.points
     has_input_brackets = points["x_lower"].notna().any()
@@ -54,8 +54,8 @@ def draw_curves(
         axes.set_yscale("log")
     if has_input_brackets:
         _draw_input_brackets(axes, points)
-    if limits:
-        axes.set_ylim(limits)
+    if extent:
+        axes.set_ylim(extent)
     set_ticks(axes.xaxis, 4)
     set_ticks(axes.yaxis, 4)
     if panel.log_x:

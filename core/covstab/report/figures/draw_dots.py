@@ -29,7 +29,7 @@ def draw_dots(
     points, height = panel.points, lane_height(len(strokes))
     if panel.log_y:
         axes.set_xscale("log")
-    left, right = _limits(points, len(lanes), panel.log_y)
+    left, right = _extent(points, len(lanes), panel.log_y)
     axes.set(xlim=(left, right), ylim=(len(lanes), 0), yticks=[])
     axes.spines["left"].set_visible(False)
     set_ticks(axes.xaxis, 5)
@@ -84,7 +84,7 @@ def _write_at_the_edge(axes: Axes, points: pd.DataFrame, stroke: Stroke, left: f
         axes.text(edge, point.depth, text, ha=side, va="center", size=7.5, color=stroke.colour)
 
 
-def _limits(points: pd.DataFrame, lanes: int, log: bool) -> tuple[float, float]:
+def _extent(points: pd.DataFrame, lanes: int, log: bool) -> tuple[float, float]:
     """Values far beyond those of the leading lanes are left off the scale, which they would stretch."""
 
     def values_of(rows: pd.DataFrame) -> pd.Series:

@@ -9,9 +9,9 @@ import pandas as pd
 from covstab.report.formats import decimals, percent, rounded
 from covstab.report.names import CLEAN, bare, whole
 from covstab.report.standings import WORST_CASE, Standings
-from covstab.report.text.parts import Column, Columns, Grid, Section, grid_of
-from covstab.report.view import MOST_CONTAMINATIONS, Record, View
-from covstab.results.rates import Size
+from covstab.report.text.parts import Column, Excerpt, Section, ShownColumns, excerpt_of
+from covstab.report.view import MOST_CONTAMINATIONS, TableRow, View
+from covstab.results.rates import SweptSize
 from covstab.text import listed
 
 MOST_ESTIMATORS = 60
@@ -26,14 +26,14 @@ def section(view: View, standings: Standings) -> Section:
         columns["Median period"] = lambda row: percent(standings.score(row.estimator).median)
         columns["Turnover"] = lambda row: percent(standings.score(row.estimator).turnover)
     columns["Label"] = lambda row: whole(row.estimator)
-    grid = _grid(standings, columns, MOST_ESTIMATORS)
-    return Section(f"Every estimator{view.at_focus}", list(remedy(view, standings)), grid=grid)
+    excerpt = _excerpt(standings, columns, MOST_ESTIMATORS)
+    return Section(f"Every estimator{view.at_focus}", list(remedy(view, standings)), excerpt=excerpt)
 
 
-def main_grid(view: View, standings: Standings, most: int) -> Grid | None:
+def main_excerpt(view: View, standings: Standings, most: int) -> Excerpt | None:
     """Clean and at worst, as in the first figure."""
 
-    def worst(row: Record) -> str:
+    def worst(row: TableRow) -> str:
         return _score(standings, row.estimator, standings.worst_scenario(row.estimator), interval=False)
 
     columns = _name_and_place(standings) | {_heading(CLEAN): _under(standings, CLEAN)}
@@ -41,7 +41,7 @@ def main_grid(view: View, standings: Standings, most: int) -> Grid | None:
         columns["At worst" if standings.worst_words == WORST_CASE else _heading(standings.worst_words)] = (
             worst
         )
-    return _grid(standings, columns, most)
+    return _excerpt(standings, columns, most)
 
 
 def remedy(view: View, standings: Standings) -> Iterator[str]:
@@ -65,7 +65,7 @@ def _either(scenarios: list[str]) -> str:
     return " or with ".join(scenarios[:MOST_CONTAMINATIONS])
 
 
-def rates(view: View, size: Size) -> Iterator[str]:
+def rates(view: View, size: SweptSize) -> Iterator[str]:
     """A sentence for each of the first few losses and settings. The table has them all."""
     rows = view.rates[(view.rates["against"] == size) & view.rates["estimator"].isin(view.some_estimators(4))]
     groups = rows.assign(cell=view.name_cells(rows)).groupby(["loss", "cell"], sort=False)
@@ -79,13 +79,13 @@ def rates(view: View, size: Size) -> Iterator[str]:
         yield f"An exponent from two values of {size} cannot show whether the risk is a power of it."
 
 
-def _power(size: Size, row: Record) -> str:
+def _power(size: SweptSize, row: TableRow) -> str:
     text = f"{size}^{decimals(row.exponent)}"
     bends = abs(row.last_exponent - row.exponent) > 0.15
     return f"{text} ({size}^{decimals(row.last_exponent)} in the last step)" if bends else text
 
 
-def _name_and_place(standings: Standings) -> Columns:
+def _name_and_place(standings: Standings) -> ShownColumns:
     return {
         "Estimator": lambda row: bare(standings.view.names.estimators[row.estimator]),
         "Standing": lambda row: standings.places.get(row.estimator, ""),
@@ -110,11 +110,11 @@ def _score(standings: Standings, estimator: str, scenario: str, interval: bool) 
     return f"{text}, {score.failed:,} failed" if score.failed else text
 
 
-def _grid(standings: Standings, columns: Columns, most: int) -> Grid | None:
+def _excerpt(standings: Standings, columns: ShownColumns, most: int) -> Excerpt | None:
     if standings.is_volatility:
         file, note = "portfolios.csv", f"The volatility{standings.unit}, with its 95% interval."
     else:
         file, note = "risk.csv", f"The {standings.noun}, ± one standard error."
     if standings.better:
         note += f" {standings.better.capitalize()} is better."
-    return grid_of(pd.DataFrame({"estimator": standings.order}), columns, file, most, note)
+    return excerpt_of(pd.DataFrame({"estimator": standings.order}), columns, file, most, note)

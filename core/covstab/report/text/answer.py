@@ -12,7 +12,7 @@ from covstab.report.names import CLEAN
 from covstab.report.standings import Standings, clearly_better
 from covstab.report.text import network, portfolio, stability
 from covstab.report.text.parts import Remark
-from covstab.report.view import Record, View
+from covstab.report.view import TableRow, View
 from covstab.text import listed
 
 RESULT, SURENESS, DANGER = "What it gives", "How sure", "What could go wrong"
@@ -79,7 +79,7 @@ def _baseline(view: View, standings: Standings, estimator: str) -> str:
     return ""
 
 
-def _median(standings: Standings, score: Record) -> str:
+def _median(standings: Standings, score: TableRow) -> str:
     if not score.heavy_tail or isnan(score.median):
         return ""
     extremes = "turbulent periods" if standings.is_volatility else "extreme replicates"

@@ -7,7 +7,7 @@ import pandas as pd
 from covstab.report.formats import counted, percent, rounded, with_error
 from covstab.report.movements import ROUNDING
 from covstab.report.names import short
-from covstab.report.text.parts import Columns, Section, grid_of
+from covstab.report.text.parts import Section, ShownColumns, excerpt_of
 from covstab.report.view import View
 from covstab.text import listed
 
@@ -20,7 +20,7 @@ def sections(view: View) -> Iterator[Section]:
         return
     is_daily = view.holds_portfolios and view.focused("recommendation")["periods_per_year"].max() > 200
     noun = "day" if is_daily else "row"
-    columns: Columns = {
+    columns: ShownColumns = {
         noun.capitalize(): lambda row: short(row.row),
         "Move": lambda row: rounded(row.move, 2),
         "Most to blame": lambda row: short(row.column),
@@ -30,9 +30,9 @@ def sections(view: View) -> Iterator[Section]:
         f"The move is how far that one {noun} changes the recommended fit. At 0.1, no combination of the "
         "variables changes its variance by more than about 10%."
     )
-    grid = grid_of(rows, columns, "influence.csv", MOST_ROWS, note)
+    excerpt = excerpt_of(rows, columns, "influence.csv", MOST_ROWS, note)
     sentences = [*_masked(rows, noun), *_worst_case(view, noun)]
-    yield Section(f"The {noun}s that matter most", sentences, grid=grid)
+    yield Section(f"The {noun}s that matter most", sentences, excerpt=excerpt)
 
 
 def _masked(rows: pd.DataFrame, noun: str) -> Iterator[str]:

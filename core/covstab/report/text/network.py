@@ -7,7 +7,7 @@ import pandas as pd
 from covstab.measures.evidence import FALSE_EDGE_CHANCE
 from covstab.report.formats import counted, decimals, exact_percent
 from covstab.report.names import short
-from covstab.report.text.parts import Columns, Section, bars, grid_of
+from covstab.report.text.parts import Section, ShownColumns, bars, excerpt_of
 from covstab.report.view import View
 from covstab.text import listed
 
@@ -87,7 +87,7 @@ def _edges(view: View, pairs: pd.DataFrame) -> Section:
     fates = (
         survival.groupby(["source", "target"])["survives"].all().map({True: "kept", False: "lost"}).to_dict()
     )
-    columns: Columns = {
+    columns: ShownColumns = {
         "Edge": lambda row: f"{short(row.source)} \N{EN DASH} {short(row.target)}",
         "Partial correlation": lambda row: _with_interval(row.partial_correlation, row.low, row.high),
         "": bars(rows.head(MOST_EDGES), "low", "partial_correlation", "high"),
@@ -97,12 +97,12 @@ def _edges(view: View, pairs: pd.DataFrame) -> Section:
     note = "How two variables move together when the others are held fixed, with a 95% interval."
     if fates:
         note += " An edge is lost if any one of the contaminations mostly leaves it untrusted."
-    return Section(title, sentences, grid=grid_of(rows, columns, "network.csv", MOST_EDGES, note))
+    return Section(title, sentences, excerpt=excerpt_of(rows, columns, "network.csv", MOST_EDGES, note))
 
 
 def _strengths(view: View) -> Section:
     rows = view.focused("strengths").query("strength > 0")
-    columns: Columns = {
+    columns: ShownColumns = {
         "Variable": lambda row: short(row.variable),
         "Strength": lambda row: _with_interval(row.strength, row.low, row.high),
         "": bars(rows.head(MOST_STRENGTHS), "low", "strength", "high"),
@@ -110,8 +110,8 @@ def _strengths(view: View) -> Section:
         "Truth": lambda row: decimals(row.true_strength),
     }
     note = "The sum of the sizes of a variable's likely edges. The 95% interval allows for those not found."
-    grid = grid_of(rows, columns, "strengths.csv", MOST_STRENGTHS, note)
-    return Section("The strength of each variable", list(_order_stability(view)), grid=grid)
+    excerpt = excerpt_of(rows, columns, "strengths.csv", MOST_STRENGTHS, note)
+    return Section("The strength of each variable", list(_order_stability(view)), excerpt=excerpt)
 
 
 def _order_stability(view: View) -> Iterator[str]:

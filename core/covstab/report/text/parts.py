@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from covstab.report.view import Record
+from covstab.report.view import TableRow
 
 
 class Remark(NamedTuple):
@@ -25,13 +25,13 @@ class Bar(NamedTuple):
     high: float
 
 
-Column = Callable[[Record], str | Bar]
-Columns = dict[str, Column]
+Column = Callable[[TableRow], str | Bar]
+ShownColumns = dict[str, Column]
 """By heading, what a row shows there."""
 
 
 @dataclass(frozen=True)
-class Grid:
+class Excerpt:
     """Some rows of a table, as they are shown."""
 
     header: list[str]
@@ -47,26 +47,30 @@ class Section:
     title: str
     sentences: Sequence[str] = ()
     figure: str | None = None
-    grid: Grid | None = None
+    excerpt: Excerpt | None = None
 
 
-def grid_of(rows: pd.DataFrame, columns: Columns, file: str, most: int, note: str = "") -> Grid | None:
+def excerpt_of(
+    rows: pd.DataFrame, columns: ShownColumns, file: str, most: int, note: str = ""
+) -> Excerpt | None:
     """Of the first rows, without the columns that have nothing to show."""
     if rows.empty:
         return None
     records = list(rows.head(most).itertuples())
     shown = {heading: list(map(show, records)) for heading, show in columns.items()}
     shown = {heading: entries for heading, entries in shown.items() if any(entries)}
-    return Grid(list(shown), [list(row) for row in zip(*shown.values(), strict=True)], len(rows), file, note)
+    return Excerpt(
+        list(shown), [list(row) for row in zip(*shown.values(), strict=True)], len(rows), file, note
+    )
 
 
-def bars(rows: pd.DataFrame, low: str, value: str, high: str) -> Callable[[Record], Bar]:
-    """For a column of `grid_of`, on a scale that holds 0 and all of these rows."""
+def bars(rows: pd.DataFrame, low: str, value: str, high: str) -> Callable[[TableRow], Bar]:
+    """For a column of `excerpt_of`, on a scale that holds 0 and all of these rows."""
     ends = rows[[low, value, high]]
     least, most = min(0.0, ends.min(axis=None)), max(0.0, ends.max(axis=None))
     width = (most - least) or 1.0
 
-    def bar(row: Record) -> Bar:
+    def bar(row: TableRow) -> Bar:
         own = 0.0, getattr(row, low), getattr(row, value), getattr(row, high)
         return Bar(*((end - least) / width for end in own))
 

@@ -7,7 +7,7 @@ import pandas as pd
 from covstab.report.formats import counted, decimals, exact_percent, percent
 from covstab.report.names import CLEAN, short
 from covstab.report.standings import per_period
-from covstab.report.text.parts import Columns, Section, bars, grid_of
+from covstab.report.text.parts import Section, ShownColumns, bars, excerpt_of
 from covstab.report.view import View
 
 MOST_WEIGHTS = 15
@@ -39,7 +39,7 @@ def sections(view: View) -> Iterator[Section]:
         return
     held = weights[weights.abs() >= _HELD].sort_values(key=abs, ascending=False)
     held = pd.DataFrame({"asset": held.index, "weight": held.to_numpy(), "zero": 0.0})
-    columns: Columns = {
+    columns: ShownColumns = {
         "Asset": lambda row: short(row.asset),
         "Weight": lambda row: percent(row.weight),
         "": bars(held, "zero", "weight", "weight"),
@@ -49,7 +49,7 @@ def sections(view: View) -> Iterator[Section]:
         _constraints(facts),
         *_turnover(view, facts),
     ]
-    yield Section("The weights", sentences, grid=grid_of(held, columns, "weights.csv", MOST_WEIGHTS))
+    yield Section("The weights", sentences, excerpt=excerpt_of(held, columns, "weights.csv", MOST_WEIGHTS))
 
 
 def _fitted_rows(facts: pd.Series) -> str:

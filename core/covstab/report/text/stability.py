@@ -8,22 +8,22 @@ import pandas as pd
 from covstab.report.formats import bracket, rounded, span
 from covstab.report.movements import main_movements, movements
 from covstab.report.names import bare, short
-from covstab.report.text.parts import Columns, Grid, grid_of
-from covstab.report.view import Record, View
+from covstab.report.text.parts import Excerpt, ShownColumns, excerpt_of
+from covstab.report.view import TableRow, View
 from covstab.text import listed
 
 MOST_SENTENCES = 3
 
 
-def moved(row: Record) -> str:
+def moved(row: TableRow) -> str:
     return bracket(row.lower, row.lower_se, row.distance, row.se)
 
 
-def slope(row: Record) -> str:
+def slope(row: TableRow) -> str:
     return bracket(row.slope_lower, row.slope_lower_se, row.slope_upper, row.slope_upper_se)
 
 
-def sensitivity(row: Record) -> str:
+def sensitivity(row: TableRow) -> str:
     """At a kink of the fit, the table's value is only a lower one."""
     return f"at least {rounded(row.sensitivity)}" if row.kink is True else rounded(row.sensitivity)
 
@@ -75,20 +75,20 @@ def sharpness(view: View) -> Iterator[str]:
         yield f"The worst rows for {view.names.estimators[estimator]} are most extreme in {names}."
 
 
-def main_grid(view: View, most: int) -> Grid | None:
+def main_excerpt(view: View, most: int) -> Excerpt | None:
     """Under the contamination that moves most."""
     rows = main_movements(view)
     if rows.empty:
         return None
     scenario = rows["scenario"].iloc[0]
-    columns: Columns = {
+    columns: ShownColumns = {
         "Estimator": lambda row: bare(view.names.estimators[row.estimator]),
         "Statistic": lambda row: view.names.statistics[row.statistic],
         "Move": moved,
         "Slope": slope,
         "Sensitivity": sensitivity,
     }
-    return grid_of(rows[rows["scenario"] == scenario], columns, "stability.csv", most, f"With {scenario}.")
+    return excerpt_of(rows[rows["scenario"] == scenario], columns, "stability.csv", most, f"With {scenario}.")
 
 
 def _comparable(rows: pd.DataFrame, statistic: str) -> pd.DataFrame:
