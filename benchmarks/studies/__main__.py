@@ -36,7 +36,6 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="other matrices for the comparison with scripts")
     parser.add_argument("--replications", type=int, default=300, help="for the comparison across cores")
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="an R with glassoFast")
-    parser.add_argument("--release", help="the `covstab` command of another installation, for `start`")
     options = parser.parse_args()
     parts, wanted = set(options.parts or PARTS), re.compile(options.only).search
     if unknown := parts - set(PARTS):
@@ -52,11 +51,10 @@ def main():
             targets.in_replications()
         if "growing" in parts:
             growing.a_tenth_more()
-            growing.collecting()
         if "estimates" in parts:
             growing.estimates((case.name, case.spec) for case in addition_cases(folder, wanted, options.seed))
         if "start" in parts:
-            targets.at_the_start(folder, options.release)
+            targets.at_the_start()
         if "cores" in parts or ("http" in options.through and parts & {"features", "additions", "presets"}):
             server = stack.enter_context(Server(folder))
             interfaces.over_http(server, "quickstart")

@@ -1,8 +1,4 @@
-"""What a larger study costs: adding replications, collecting many cells, and the estimate beforehand."""
-
-import json
-import subprocess
-import sys
+"""What a larger study costs: adding replications, and the estimate beforehand."""
 
 import covstab
 from benchmarks.studies.interfaces import seconds
@@ -30,39 +26,6 @@ def _finish(spec, store):
     with ThreadEngine(1) as engine:
         drive(plan, engine, store)
     return result_of(plan, store)
-
-
-_COLLECTING = """
-import json, resource, sys, tempfile
-from pathlib import Path
-from covstab.engine.scheduler import drive
-from covstab.engine.threads import ThreadEngine
-from covstab.running import result_of
-from covstab.spec.spec import load_spec
-from covstab.study.plan import Plan
-from covstab_service.state.tasks import SqliteTaskStore
-
-resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
-plan = Plan(load_spec({
-    "replications": 100_000,
-    "sample_sizes": range(20, 20 + int(sys.argv[1])), "estimators": ["sample", "oas"],
-    "models": [{"kind": "normal", "dim": 2}],
-}))
-with tempfile.TemporaryDirectory() as folder, ThreadEngine(1) as engine:
-    drive(plan, engine, store := SqliteTaskStore(Path(folder, "tasks")))
-    with Path(folder, "result.zip").open("wb") as file:
-        result_of(plan, store).write_archive(file)
-        print(json.dumps([resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10, file.tell()]))
-"""
-
-
-def collecting():
-    """Under a cap of 1 GiB on the process's data."""
-    for cells in 10, 100:
-        peak, size = json.loads(subprocess.check_output([sys.executable, "-c", _COLLECTING, str(cells)]))
-        print(
-            f"{cells} cells of 100,000 replications: a peak of {peak / 1e6:.0f} MB, {size / 1e6:.0f} MB saved"
-        )
 
 
 def estimates(cases):

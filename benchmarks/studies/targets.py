@@ -1,10 +1,8 @@
 """The headline ratios: against scripts, across cores, in the replications, and at the start."""
 
 import json
-import os
 import subprocess
 import sys
-import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -13,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 import covstab
 from benchmarks.studies import scripts
-from benchmarks.studies.interfaces import ROUNDS, over_http, seconds, write_prices
+from benchmarks.studies.interfaces import ROUNDS, over_http, seconds
 from covstab.spec.spec import load_spec
 from tests.service.harness import COVSTAB
 
@@ -94,26 +92,10 @@ def in_replications():
     )
 
 
-def at_the_start(folder, release):
-    """The first run of a command starts with nothing compiled. Later ones keep the best of three."""
-
-    def timed(*command, **options):
-        return seconds(subprocess.run, command, check=True, capture_output=True, **options)
-
-    print(f"covstab --help {timed(*COVSTAB, '--help'):.2f} s")
-    print(f"import covstab_client {timed(sys.executable, '-c', 'import covstab_client'):.2f} s")
+def at_the_start():
     commands = {
-        "run quickstart": ["run", "quickstart"],
-        "assess": ["assess", write_prices(folder), "--prices"],
+        "covstab --help": [*COVSTAB, "--help"],
+        "import covstab_client": [sys.executable, "-c", "import covstab_client"],
     }
-    installations = {"this": (COVSTAB, os.environ)}
-    if release:
-        installations["release"] = [release], os.environ | {"PYTHONPATH": ""}
-    for name, arguments in commands.items():
-        for which, (program, environment) in installations.items():
-            empty_cache = environment | {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)}
-            first, *later = (
-                timed(*program, *arguments, "--out", tempfile.mkdtemp(dir=folder), env=empty_cache)
-                for _ in range(4)
-            )
-            print(f"{name}, {which}: first {first:.1f} s, later {min(later):.1f} s", flush=True)
+    for name, command in commands.items():
+        print(f"{name} {seconds(subprocess.run, command, check=True, capture_output=True):.2f} s")
