@@ -66,7 +66,9 @@ def first_movement(view: View) -> Chart:
     shown = rows["statistic"].unique().tolist()[:MOST_LANES]
     panel = _panel(rows, "statistic", shown, "distance moved")
     lanes = [Lane(view.names.statistics[label]) for label in shown]
-    return Chart(f"How far each statistic moves{view.at_focus}", BRACKETS, _lines(rows), [panel], lanes)
+    return Chart(
+        f"How far each statistic moves{view.at_focus}", _moves_caption(view), _lines(rows), [panel], lanes
+    )
 
 
 def distances(view: View, most_statistics: int = MOST_STATISTICS) -> Chart:
@@ -75,7 +77,9 @@ def distances(view: View, most_statistics: int = MOST_STATISTICS) -> Chart:
         axis = f"move of the {view.names.statistics[label]}"
         panels.append(_panel(rows[rows["statistic"] == label], "estimator", shown, axis))
     lanes = [Lane(bare(view.names.estimators[label])) for label in shown]
-    return Chart(f"How far each estimator moves{view.at_focus}", BRACKETS, _lines(rows), panels, lanes)
+    return Chart(
+        f"How far each estimator moves{view.at_focus}", _moves_caption(view), _lines(rows), panels, lanes
+    )
 
 
 def slopes(view: View) -> Chart:
@@ -114,6 +118,13 @@ def _main_brackets(view: View) -> pd.DataFrame:
     rows = main_movements(view)
     rows = rows[rows["scenario"].isin(rows["scenario"].unique()[:MOST_CONTAMINATIONS])]
     return rows.assign(line=rows["scenario"], y=rows["distance"], y_lower=rows["lower"])
+
+
+def _moves_caption(view: View) -> str:
+    count = len(view.strongest)
+    if count <= MOST_CONTAMINATIONS:
+        return BRACKETS
+    return f"{BRACKETS} Of {count:,} contaminations, the {MOST_CONTAMINATIONS} that move most are drawn."
 
 
 def _lines(rows: pd.DataFrame) -> list[str]:

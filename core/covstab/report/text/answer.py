@@ -110,7 +110,7 @@ def _sureness_of_choice(view: View, standings: Standings, facts: pd.Series) -> s
     if facts["tied"] < facts["candidates"]:
         tie = f"{facts['tied']:,} of the {facts['candidates']:,} estimators are tied on clean data"
     if facts["sureness"] == "safest":
-        return f"The safest of a tie: {tie}, and of those it clearly stands bad data best."
+        return f"The safest of a tie: {tie}, and of those it clearly copes best with bad data."
     rows = standings.candidates
     as_good = listed(
         (names[each] for each in rows.loc[rows["as_good"] & ~rows["recommended"], "estimator"]), 3

@@ -24,7 +24,7 @@ _KINDS = {
     "ledoit_wolf": "The sample covariance, pulled towards a multiple of the identity.",
     "nonlinear_shrinkage": "The sample covariance with each eigenvalue corrected on its own.",
     "factor": "A few principal components, and what stands out in the rest.",
-    "glasso": "A fit that keeps only the clearer links between variables. A larger lam keeps fewer.",
+    "glasso": "A fit that keeps only the clearer links between variables.",
     "mtp2": "The likeliest covariance with no negative partial correlation. It needs no tuning.",
 }
 _SCATTERS = {
@@ -59,6 +59,8 @@ def terms(view: View) -> Iterator[Remark]:
     yield Remark("risk", "The mean of a loss over the replicates, each of which is one fit to one sample.")
     yield from (Remark(kind, meaning) for kind, meaning in _KINDS.items() if kind in kinds)
     yield from (remark for scatter, remark in _SCATTERS.items() if scatter in scatters)
+    if "glasso" in kinds:
+        yield Remark("lam", "The penalty of the graphical lasso. A larger one leaves fewer edges.")
     if view.has("stability"):
         yield from _OF_DISTANCES
 
