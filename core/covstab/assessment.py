@@ -28,7 +28,7 @@ MOST_TUNED_DIM = 200
 """Cross-validating `lam` within every fit costs some thirty fits."""
 MOST_MTP2_DIM = 1000
 MOST_GLASSO_DIM = 2500
-BUDGET_SECONDS = 20.0
+BUDGET_SECONDS = 10.0
 """Of one core, by the estimators' own rough costs. Past it there are fewer replicates."""
 FEWEST_WINDOWS = 8
 SERIES_WINDOWS = 20
