@@ -167,6 +167,9 @@ def _candidates(dataset: Dataset, n: int, ordinal: float) -> list[Entry]:
         kinds.insert(0, "equal_weight")
     graphical = _graphical(n, dim, "cv")
     candidates: list[Entry] = [{"kind": kind} for kind in kinds] + graphical
+    if _has_returns(dataset) and dim > MOST_TUNED_DIM:
+        # Two bad prices on one day make two columns nearly equal, and plain MTP2 a hundred times slower.
+        candidates = [each for each in candidates if each["kind"] != "mtp2"]
     if dataset.ordered:
         candidates.append({"kind": "nonlinear_shrinkage", "half_life": max(n // 2, 1)})
     if ordinal < 0.5:
