@@ -1,5 +1,5 @@
 # One image for the service, Ray's head and its workers. Build it from the repository's root:
-#   docker build -f deploy/Dockerfile -t covstab:0.1.0 .
+#   docker build -f deploy/Dockerfile -t covstab:0.2.0 .
 FROM python:3.11.13-slim-bookworm
 
 # KubeRay's probes call wget.

@@ -3,7 +3,7 @@
 name: covstab
 
 x-node: &node
-  image: covstab:0.1.0
+  image: covstab:0.2.0
   build: {context: .., dockerfile: deploy/Dockerfile}
   pull_policy: build
   init: true

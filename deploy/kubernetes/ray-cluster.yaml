@@ -22,7 +22,7 @@ spec:
           runAsNonRoot: true
         containers:
           - name: ray-head
-            image: covstab:0.1.0
+            image: covstab:0.2.0
             resources:
               requests: {cpu: "1", memory: 4Gi}
               limits: {cpu: "2", memory: 4Gi}
@@ -40,7 +40,7 @@ spec:
             runAsNonRoot: true
           containers:
             - name: ray-worker
-              image: covstab:0.1.0
+              image: covstab:0.2.0
               resources:
                 requests: {cpu: "4", memory: 16Gi}
                 limits: {cpu: "4", memory: 16Gi}

@@ -33,7 +33,7 @@ spec:
         fsGroupChangePolicy: OnRootMismatch
       containers:
         - name: service
-          image: covstab:0.1.0
+          image: covstab:0.2.0
           command: [covstab, serve, --host, 0.0.0.0, --ray, "covstab-head-svc:6379"]
           env:
             - name: COVSTAB_TOKEN

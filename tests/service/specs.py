@@ -21,8 +21,8 @@ BOTH_STAGES = {
     "estimators": [{"kind": "sample"}, {"kind": "glasso", "lam": 0.1}, {"kind": "mtp2"}],
 }
 
-# Hundreds of small tasks, so that a kill lands in the middle on a machine of any speed.
-MANY_TASKS = BOTH_STAGES | {"sample_sizes": list(range(40, 90)), "replications": 20, "block_size": 2}
+# Over a thousand small tasks, so that a kill lands in the middle on a machine of any speed.
+MANY_TASKS = BOTH_STAGES | {"sample_sizes": list(range(40, 160)), "replications": 20, "block_size": 2}
 
 ENDLESS = TINY | {"models": [HEAVY], "replications": 1_000_000, "sample_sizes": list(range(10_000, 10_100))}
 
