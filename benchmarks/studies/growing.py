@@ -3,7 +3,7 @@
 import covstab
 from benchmarks.studies.interfaces import seconds
 from covstab import presets
-from covstab.engine.scheduler import drive
+from covstab.engine.driving import drive
 from covstab.engine.store import MemoryStore
 from covstab.engine.threads import ThreadEngine
 from covstab.running import result_of

@@ -19,7 +19,7 @@ from covstab import presets
 from covstab.spec.spec import load_spec
 from tests.service.harness import COVSTAB
 
-ROUNDS, PATIENCE = 3, 12
+ROUNDS, PATIENCE = 3, 4
 """A case is timed this often, or for about this many seconds."""
 
 

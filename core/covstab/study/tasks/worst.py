@@ -34,7 +34,8 @@ def worst_tables(setting: Setting, cell: Cell, scores: CellScores) -> dict[str, 
         return tables
     of_file = _RecommendedFit(setting, recommended)
     tables["influence"] = list(of_file.influence())
-    if cell.dim <= MAX_DIM:
+    # The search would be most of the time of a short study that asks about no contamination.
+    if setting.design.contaminations and cell.dim <= MAX_DIM:
         with suppress(NoSolutionError):  # The fit has no portfolio.
             row, points = of_file.worst_case(Streams(f"{setting.design.stream_name(cell)}/worst case"))
             tables["worst_case"] = [row]
