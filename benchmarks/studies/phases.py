@@ -16,6 +16,7 @@ _MARKS = (
     ("run_sensitivity", "worst case"),
     ("run_aim", "worst case"),
     ("run_summary", "tables"),
+    ("run_graph_summary", "tables"),
     ("covstab.models", "sampling"),
     ("fit", "fitting"),
     ("add", "scoring"),

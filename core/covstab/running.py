@@ -41,7 +41,7 @@ def run_plan(plan: Plan, engine: Engine, progress: Callable[[int, int], object] 
     try:
         drive(plan, engine, store, progress)
     except (CovstabError, StudyError) as error:
-        if any(cell.summary_key in store for cell in plan.cells):
+        if any(cell.is_finished(store) for cell in plan.cells):
             error.partial = result_of(plan, store)
             error.add_note("The cells that finished are in this error's attribute `partial`.")
         raise

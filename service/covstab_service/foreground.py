@@ -40,7 +40,7 @@ def run_resumably(plan: Plan, out: Path, origin: str | None, settings: Settings,
             interrupt.add_note("The same command resumes the study.")
             raise
         except (CovstabError, StudyError) as error:
-            finished = sum(cell.summary_key in store for cell in plan.cells)
+            finished = sum(cell.is_finished(store) for cell in plan.cells)
             if 0 < finished < len(plan.cells):
                 result_of(plan, store).save(out, origin)
                 error.add_note(f"A partial result, of {finished:,} of {len(plan.cells):,} cells, is in {out}")
@@ -67,7 +67,7 @@ def _saved_tasks(out: Path, plan: Plan) -> Iterator[SqliteTaskStore]:
 def _engine(
     plan: Plan, store: SqliteTaskStore, settings: Settings, local: bool, bar: ProgressBar
 ) -> Iterator[Engine]:
-    seconds = sum(cell.seconds for cell in plan.cells if cell.summary_key not in store)
+    seconds = sum(cell.seconds for cell in plan.cells if not cell.is_finished(store))
     if local or (settings.ray is None and (seconds < RAY_REPAYS_SECONDS or sys.platform == "win32")):
         with ThreadEngine(settings.cores) as threads:
             yield threads

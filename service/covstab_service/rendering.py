@@ -56,7 +56,7 @@ def collect_partial(id: str, settings: Settings) -> Path:
     except CovstabError as error:  # Such as a dataset that has been deleted.
         raise ConflictError(f"the cells of job {id} cannot be collected: {error}") from None
     with closing(SqliteTaskStore(state.jobs.tasks_file(id))) as store:
-        finished = sum(cell.summary_key in store for cell in plan.cells)
+        finished = sum(cell.is_finished(store) for cell in plan.cells)
         if not finished:
             raise no_cell
         folder = partials / ("last" if ended else f"{finished:09}")

@@ -33,18 +33,21 @@ def collect(plan: Plan, store: TaskStore) -> IO[bytes]:
         replicates = _Writer(files, REPLICATES, column_encoding={"replicate": "DELTA_BINARY_PACKED"})
         missing = []
         for planned in plan.cells:
-            if planned.summary_key not in store:
+            if not planned.is_finished(store):
                 missing.append(str(planned.cell))
                 continue
-            facts, arrays = unpack(store[planned.summary_key])
+            summaries = [unpack(store[key]) for key in planned.summary_keys]
             tables = {
-                name: _table(name, planned.cell, columns, arrays) for name, columns in facts["tables"].items()
+                name: _table(name, planned.cell, columns, arrays)
+                for facts, arrays in summaries
+                for name, columns in facts["tables"].items()
             }
             for name, table in tables.items():
                 if name not in writers:
                     writers[name] = _Writer(files, table.schema)
                 writers[name].add(table)
             if plan.design.losses:
+                facts, _ = summaries[0]
                 blocks = (store[key] for key in facts["blocks"])
                 losses = CellLosses(plan.design, facts["replications"], blocks)
                 _add_replicates(replicates, plan.design, tables["risk"], losses)

@@ -1,6 +1,8 @@
 """Recognises a result that a folder already holds, where the folder's ledger does not say enough."""
 
 import io
+import json
+from contextlib import suppress
 from pathlib import Path
 
 from covstab.errors import InputError
@@ -36,7 +38,7 @@ def adopt_unlisted_result(folder: Path) -> None:
     for name, write in archive_files(archive).items():
         if (folder / name).is_file():
             write(expected := io.BytesIO())
-            if (folder / name).read_bytes() == expected.getvalue():
+            if _same_content(name, (folder / name).read_bytes(), expected.getvalue()):
                 ledger.adopt(name)
     # Its drawings cannot be made again. They were written right after the archive.
     saved_at = (folder / ARCHIVE).stat().st_mtime
@@ -60,6 +62,14 @@ def adopt_origin(folder: Path, spec: Spec, origin: str) -> None:
     if same_files or all(getattr(earlier, part) == getattr(spec, part) for part in parts):
         ledger.origin = origin
         ledger.save()
+
+
+def _same_content(name: str, found: bytes, expected: bytes) -> bool:
+    """JSON has been written with other spacing."""
+    if name.endswith(".json"):
+        with suppress(ValueError):
+            return bool(json.loads(found) == json.loads(expected))
+    return found == expected
 
 
 def _paths(spec: Spec) -> set[Path]:

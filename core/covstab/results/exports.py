@@ -1,9 +1,10 @@
 """Tables as text files."""
 
-import json
 import re
 
 import pandas as pd
+import pyarrow as pa
+import pydantic_core
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
@@ -27,9 +28,8 @@ def to_csv(table: pd.DataFrame) -> bytes:
 
 def to_json(table: pd.DataFrame) -> bytes:
     """A list of rows, with null for an empty value. pandas' own writer would round the numbers."""
-    finite = table.notna() & ~table.isin([float("inf"), -float("inf")])
-    columns = [table[column].astype(object).where(finite[column], None).tolist() for column in table]
-    return json.dumps([dict(zip(table, row, strict=True)) for row in zip(*columns, strict=True)]).encode()
+    rows = pa.Table.from_pandas(table, preserve_index=False).to_pylist()
+    return pydantic_core.to_json(rows, inf_nan_mode="null")
 
 
 EXPORTS = {"csv": to_csv, "json": to_json}

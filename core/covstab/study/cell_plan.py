@@ -13,7 +13,7 @@ from covstab.study.sizing import evenly, size_cell
 from covstab.study.tasks.contaminating import run_aim, run_input_distance
 from covstab.study.tasks.precision import FIRST_ROUND, run_precision_check
 from covstab.study.tasks.sensitivity import run_sensitivity
-from covstab.study.tasks.summary import run_summary
+from covstab.study.tasks.summary import run_graph_summary, run_summary
 
 
 class CellPlan:
@@ -29,7 +29,8 @@ class CellPlan:
         self.target_error = design.spec.target_error if cell.model.part.can_stop_early else None
         # A file's network does not depend on n, so its largest cell alone makes those tables.
         tests_edges = design.spec.edges and cell.n == max(design.spec.sample_sizes)
-        self.summary_key = f"{self.group}/summary/{cell.replications}/{self.target_error}/{tests_edges}"
+        summary = f"{self.group}/summary/{cell.replications}/{self.target_error}"
+        self.summary_keys = [summary, f"{summary}/graphs/{tests_edges}"] if design.spec.edges else [summary]
         self.fits = cell.replications * len(design.scenarios) * len(design.estimators)
         self.seconds = cell.replications * self.sizing.seconds
         self.seconds += sum(task.seconds for task in self._input_distances(cell.replications, {}))
@@ -38,8 +39,11 @@ class CellPlan:
             self._summary_bytes += 350 * cell.dim**2
         self.memory = max(self._summary_bytes + self.sizing.point_bytes, self.sizing.comparison_bytes)
 
+    def is_finished(self, store: TaskStore) -> bool:
+        return all(key in store for key in self.summary_keys)
+
     def steps(self, store: TaskStore, pace: Pace) -> Iterator[Step]:
-        if self.summary_key in store:
+        if self.is_finished(store):
             pace.unplanned_seconds -= self.seconds
             yield Spared(self.fits, self.seconds)
             return
@@ -52,8 +56,11 @@ class CellPlan:
         pace.unplanned_seconds -= sum(task.seconds for task in inputs)
         yield from _unless_saved(inputs, store)
         reads = (*blocks.keys, *(task.key for task in (*first, *inputs)))
-        args = self.index, blocks.planned, blocks.keys
-        yield [Task(self.summary_key, run_summary, args, reads, memory=self._summary_bytes)]
+        summary, *of_graphs = self.summary_keys
+        args, memory = (self.index, blocks.planned), self._summary_bytes
+        last = [Task(summary, run_summary, (*args, blocks.keys), reads, memory=memory)]
+        last += [Task(key, run_graph_summary, args, reads, memory=memory) for key in of_graphs]
+        yield from _unless_saved(last, store)
 
     def _replicates(self, blocks: Blocks, store: TaskStore) -> Generator[Step]:
         """All of them or, with `target_error`, round after round. Only results decide where that stops."""

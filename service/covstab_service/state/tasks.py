@@ -63,7 +63,7 @@ class SqliteTaskStore:
 
     def drop_other_summaries(self, plan: "Plan") -> None:
         """Each number of replications has its own. They would pile up, and are quickly made again."""
-        wanted = {cell.summary_key for cell in plan.cells}
+        wanted = {key for cell in plan.cells for key in cell.summary_keys}
         saved = {key for cell in plan.cells for key in self.keys_in(f"{cell.group}/summary")}
         self._connection.executemany("DELETE FROM tasks WHERE key = ?", ((key,) for key in saved - wanted))
 

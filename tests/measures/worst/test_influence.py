@@ -92,7 +92,7 @@ def test_the_table_has_the_files_label_and_the_column_to_blame():
     rows = chain_rows(300, 6)
     rows[17] = [1.5, 1.5, 1.5, -1.9, 1.5, 1.5]
     frame = pd.DataFrame(rows, [f"case {row}" for row in range(300)], list("abcdef"))
-    result = study_of(frame, GLASSO | {"lam": "ebic"})
+    result = study_of(frame, GLASSO | {"lam": "ebic"}, contaminations=[{"kind": "noise", "levels": 0.1}])
     assert tuple(result.table("influence").loc[0, ["row", "column"]]) == ("case 17", "d")
     assert result.table("influence").move.is_monotonic_decreasing
     (worst,) = result.table("worst_case").itertuples()

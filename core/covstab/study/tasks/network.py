@@ -25,8 +25,6 @@ Choice = tuple[str, int, str | None]
 
 
 def network_tables(setting: Setting, cell: Cell, scores: CellScores) -> dict[str, Any]:
-    if not setting.design.spec.edges:
-        return {}
     graphs = _Graphs(setting, scores)
     tables = {"graphs": graphs.sizes(), "selection": graphs.choices(), "edges": []}
     if cell.dim == 1:

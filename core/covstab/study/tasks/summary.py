@@ -1,4 +1,4 @@
-"""The last task of a cell: its rows of every table."""
+"""The last tasks of a cell: its rows of every table."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -15,6 +15,9 @@ from covstab.study.tasks.scores import CellScores, Row
 from covstab.study.tasks.setting import Setting
 from covstab.study.tasks.stability import stability_tables
 
+Tables = dict[str, Iterable[Row] | Mapping[str, Any]]
+"""By name: the rows of a table, or its columns."""
+
 
 @np.errstate(all="ignore")
 def run_summary(
@@ -24,13 +27,23 @@ def run_summary(
     cell = design.cells[cell_index]
     setting = Setting.of(design, cell)
     scores = CellScores(setting, replications, saved)
-    tables: dict[str, Iterable[Row] | Mapping[str, Any]] = {
-        **accuracy_tables(setting, cell, scores),
-        **stability_tables(setting, cell, scores),
-        **network_tables(setting, cell, scores),
-    }
+    tables: Tables = {**accuracy_tables(setting, cell, scores), **stability_tables(setting, cell, scores)}
     if tuning := list(_tuning_rows(design, scores)):
         tables["tuning"] = tuning
+    return _packed(tables, replications=replications, blocks=blocks), None
+
+
+@np.errstate(all="ignore")
+def run_graph_summary(
+    design: Design, cell_index: int, replications: int, *saved: bytes
+) -> tuple[bytes, None]:
+    """A task of its own, since on a wide file it takes about as long as the other tables."""
+    cell = design.cells[cell_index]
+    setting = Setting.of(design, cell)
+    return _packed({**network_tables(setting, cell, CellScores(setting, replications, saved))}), None
+
+
+def _packed(tables: Tables, **facts: object) -> bytes:
     listed: dict[str, dict[str, Any]] = {}
     arrays: dict[str, NDArray[Any]] = {}
     for table, content in tables.items():
@@ -42,7 +55,7 @@ def run_summary(
                 listed[table][column], arrays[f"{table}/{column}"] = None, values
             else:
                 listed[table][column] = list(values)
-    return pack({"tables": listed, "replications": replications, "blocks": blocks}, **arrays), None
+    return pack({"tables": listed, **facts}, **arrays)
 
 
 def _by_column(content: Iterable[Row] | Mapping[str, Any]) -> Mapping[str, Any]:
