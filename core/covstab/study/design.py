@@ -113,7 +113,8 @@ class Design:
         """False where the sample's moments are drawn directly and nothing asks for its rows."""
         if not cell.model.part.draws_moments(cell.dim, cell.n):
             return True
-        return any(each.part.needs_rows for each in (*self.estimators, *self.contaminations))
+        by_estimators = any(each.part.needs_rows for each in self.estimators)
+        return by_estimators or any(each.part.needs_rows for each in self.contaminations)
 
     def stream_name(self, cell: Cell) -> str:
         return f"{self.spec.seed}/{cell.model.stream}:{cell.dim}/{cell.n}"
@@ -146,7 +147,8 @@ class Design:
         model = cell.model.part
         with within(cell.model.field):
             model.check(cell.dim, max(self.spec.sample_sizes), self.tables)
-        for each in (*self.contaminations, *self.losses):
+        dependants: list[Variant[Any]] = [*self.contaminations, *self.losses]
+        for each in dependants:
             with within(each.field):
                 each.part.check_for(model, cell.dim, self.tables)
 
