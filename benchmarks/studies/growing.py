@@ -31,6 +31,8 @@ def _finish(spec, store):
 def estimates(cases):
     """`size.core_seconds` over the time taken, on one core. Each case is a name and a spec."""
     for name, spec in [*((name, name) for name in presets.names()), *cases]:
+        if load_spec(spec).target_error is not None:  # The estimate is then only the most.
+            continue
         expected = Plan(load_spec(spec)).size.core_seconds
         took = seconds(covstab.run, spec, workers=1)
         print(
