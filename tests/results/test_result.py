@@ -11,8 +11,6 @@ import covstab
 from covstab.results.exports import to_csv
 from tests.examples import HARD_INPUTS, spec
 
-STORED = Path(__file__).with_name("result_format_1.zip")
-
 
 @pytest.fixture(scope="module")
 def result():
@@ -48,8 +46,9 @@ def test_saving_over_another_result_leaves_none_of_its_files_and_all_of_the_user
     assert {file.name for file in tmp_path.iterdir()} == {*plain.files(), "notes.csv", ".covstab.json"}
 
 
-def test_a_stored_result_of_format_1_opens_whole_and_its_spec_still_runs():
-    stored = covstab.Result.load(STORED)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_result_opens_whole_and_its_spec_still_runs(version):
+    stored = covstab.Result.load(Path(__file__).with_name(f"result_format_{version}.zip"))
     assert all(stored.render(name) for name in stored.files())
     assert len(stored.replicates) == stored.risk.replications.sum()
     keys = ["model", "dim", "n", "contamination", "level", "estimator", "loss"]
