@@ -89,6 +89,14 @@ def test_a_folder_of_format_1_is_saved_over_but_for_the_users_files(result, tmp_
     assert set(contents(tmp_path)) == {*result.files(), "edges.csv", "network.svg", LEDGER}
 
 
+def test_a_stored_spec_that_spells_out_its_defaults_is_the_same_input(tmp_path):
+    glasso = {"kind": "glasso", "lam": 0.1}
+    covstab.run(spec(estimators=[glasso | {"standardize": False, "penalize_diagonal": True}])).save(tmp_path)
+    with pytest.raises(covstab.InputError, match="another input"):
+        claim_result(tmp_path, load_spec(spec(estimators=[glasso | {"lam": 0.2}])), origin="other.yaml")
+    claim_result(tmp_path, load_spec(spec(estimators=[glasso])), origin="same.yaml")
+
+
 def test_changing_a_table_changes_nothing_that_is_saved(result, tmp_path):
     before = result.risk["mean"].tolist()
     risk = result.risk

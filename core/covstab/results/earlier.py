@@ -2,9 +2,11 @@
 
 import io
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from covstab.component import Component
 from covstab.errors import InputError
 from covstab.results.archive import ARCHIVE, Archive
 from covstab.results.files import archive_files
@@ -57,11 +59,25 @@ def adopt_origin(folder: Path, spec: Spec, origin: str) -> None:
         earlier = parse_spec(archive.spec)
     except InputError:
         return
-    same_files = bool(spec.sources()) and _paths(earlier) == _paths(spec) and earlier.title == spec.title
-    parts = "models", "contaminations", "estimators", "sample_sizes"
-    if same_files or all(getattr(earlier, part) == getattr(spec, part) for part in parts):
+    if _paths(earlier) != _paths(spec) or earlier.title != spec.title:
+        return
+    if _paths(spec) or _same_study(earlier, spec):
         ledger.origin = origin
         ledger.save()
+
+
+def _same_study(earlier: Spec, spec: Spec) -> bool:
+    """By what they compute, since a stored spec spells out defaults that a new one may leave open."""
+    theirs, ours = ([*each.models, *each.contaminations, *each.estimators] for each in (earlier, spec))
+    if earlier.sample_sizes != spec.sample_sizes or [each.count() for each in theirs] != [
+        each.count() for each in ours
+    ]:
+        return False
+    return _fingerprints(theirs) == _fingerprints(ours)
+
+
+def _fingerprints(parts: Sequence[Component]) -> list[str]:
+    return [variant.fingerprint() for part in parts for variant in part.variants()]
 
 
 def _same_content(name: str, found: bytes, expected: bytes) -> bool:
