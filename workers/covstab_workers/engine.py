@@ -28,6 +28,7 @@ from covstab_workers.pickling import pickled
 _SMALL_TASK_BYTES = 2**28
 _CANCEL_GRACE_SECONDS = 1.25
 _OVERDUE_SECONDS = 2
+_DAEMON_CHECK_SECONDS = 0.25
 
 
 class _Placement(NamedTuple):
@@ -70,6 +71,7 @@ class RayEngine:
 
     def __init__(self) -> None:
         self._daemons = [p for p in psutil.Process().children() if p.name() in ("gcs_server", "raylet")]
+        self._next_daemon_check = 0.0
         self._watch = Watch()
         self._survey = self._watch.latest()
         self._submitted: dict[_Call, float] = {}  # When, oldest first.
@@ -139,7 +141,8 @@ class RayEngine:
             ray.cancel(self._abandoned.popleft()[1], force=True)
         self._watch.suspicious = now - next(iter(self._submitted.values()), now) > _OVERDUE_SECONDS
         earlier, self._survey = self._survey, self._watch.latest()
-        if self._survey is not earlier:
+        if now >= self._next_daemon_check:  # By the clock, since no survey ends once the head is dead.
+            self._next_daemon_check = now + _DAEMON_CHECK_SECONDS
             self._check_daemons()
         if (earlier.avoided, earlier.largest_memory) != (self._survey.avoided, self._survey.largest_memory):
             for call in self._submitted:
