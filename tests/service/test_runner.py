@@ -38,8 +38,8 @@ class Bench:
         return self.jobs.add(errands.check_spec(json.dumps(spec).encode(), False, self.settings), None, 9).id
 
     def run_until(self, condition):
-        runner = Runner(self.settings, self.engine, lambda status: None)
-        eventually(lambda: runner.turn() or condition())
+        self.runner = Runner(self.settings, self.engine, lambda status: None)
+        eventually(lambda: self.runner.turn() or condition())
 
     def result(self, id):
         return Result.load(self.jobs.folder(id))
@@ -48,7 +48,8 @@ class Bench:
         """The job's id, and the number of fits that it made."""
         id = self.submit(spec)
         with mock.patch.object(self.engine, "submit", wraps=self.engine.submit) as submit:
-            self.run_until(lambda: not self.jobs.get(id).active)
+            # Until the runner lets go of the job, its tasks are still in SQLite's open log.
+            self.run_until(lambda: not self.jobs.get(id).active and not self.runner._jobs)
         return id, sum(call.args[0].work for call in submit.call_args_list)
 
 
