@@ -8,11 +8,11 @@ from typing import IO, TYPE_CHECKING
 from covstab.errors import InputError
 from covstab.results.archive import Archive
 from covstab.results.files import Writers
+from covstab.results.schemas.columns import CELL_COLUMNS
 
 if TYPE_CHECKING:
     import networkx
 
-_CELL = ["model", "dim", "n"]
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -29,9 +29,9 @@ def to_networkx(archive: Archive, model: str | None = None, n: int | None = None
             variables = variables[variables[column] == wanted]
     if variables.empty:
         raise InputError(f"this result has no network with model={model!r} and n={n}; see its table network")
-    cell = variables[_CELL].iloc[-1]
+    cell = variables[CELL_COLUMNS].iloc[-1]
     variables, edges = (
-        rows[(rows[_CELL] == cell).all(axis=1)].drop(columns=_CELL).dropna(axis=1, how="all")
+        rows[(rows[CELL_COLUMNS] == cell).all(axis=1)].drop(columns=CELL_COLUMNS).dropna(axis=1, how="all")
         for rows in (variables, pairs[pairs["trusted"]])
     )
     graph = networkx.Graph(name=cell["model"])

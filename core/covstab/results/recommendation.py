@@ -17,11 +17,11 @@ from covstab.estimators.base import Estimator
 from covstab.results.archive import Archive
 from covstab.results.exports import to_csv
 from covstab.results.files import Writers
+from covstab.results.schemas.columns import CELL_COLUMNS
 from covstab.spec.validation import parse
 
 FIT_FILES = ("covariance.csv", "precision.csv", "weights.csv")
 
-_CELL = ["model", "dim", "n"]
 _HELD_OUT = ("holdout", "folds", "walk_forward")
 
 
@@ -95,7 +95,7 @@ def _fit(archive: Archive, facts: pd.Series) -> dict[str, Any]:
     if "recommended_fit" not in archive.tables:
         return {}
     rows = archive.table("recommended_fit")
-    rows = rows[(rows[_CELL] == facts[_CELL]).all(axis=1)]
+    rows = rows[(rows[CELL_COLUMNS] == facts[CELL_COLUMNS]).all(axis=1)]
     if rows.empty:
         return {}
     names = pd.Index(rows["variable"].tolist())

@@ -18,3 +18,6 @@ def schema(columns: str) -> pa.Schema:
     """From names such as `rank:int`. One with no type is text."""
     declared = (column.partition(":") for column in columns.split())
     return pa.schema((name, _TYPES[kind]) for name, _, kind in declared)
+
+
+CELL_COLUMNS: list[str] = schema(CELL).names
